@@ -6,7 +6,9 @@ from typing import Literal
 
 # How libraries word a failed allocation when they dress it as a parse error.
 _ALLOCATION = re.compile(
-    r"\b(m|c|re)alloc\b|out of memory|memory allocation|bad_alloc|^unknown error", re.IGNORECASE
+    r"\b(m|c|re)alloc\b.*failed|bad_alloc|^unknown error|failed to map segment"
+    r"|(out of|insufficient|allocate) memory|memory allocation",
+    re.IGNORECASE,
 )
 
 
@@ -24,6 +26,10 @@ class Refusal(Exception):
 
 class Enough(BaseException):
     """All that was asked for has been sent. No Exception, so that no handler swallows it."""
+
+
+def password_refusal(password: str | None) -> Refusal:
+    return Refusal("encrypted", "the password is wrong" if password else "it needs a password")
 
 
 def is_out_of_memory(error: BaseException) -> bool:

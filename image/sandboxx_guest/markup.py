@@ -9,6 +9,7 @@ from lxml import etree
 from sandboxx_guest.errors import Refusal
 
 MAX_DEPTH = 256  # libxml2 enforces this very limit
+_DOCTYPE = "!DOCTYPE"
 
 Element = etree._Element
 
@@ -17,29 +18,40 @@ def too_deep() -> Refusal:
     return Refusal("unsafe", f"its XML is nested more than {MAX_DEPTH} deep")
 
 
-class _RootReached(Exception):
-    pass
+class _Reached(Exception):
+    """Ends the look at a prolog, with the root element's tag or _DOCTYPE."""
 
 
 class _Prolog:
     def doctype(self, *_: object) -> None:
-        raise Refusal("unsafe", "its XML has a document type declaration")
+        raise _Reached(_DOCTYPE)
 
-    def start(self, *_: object) -> None:
-        raise _RootReached
+    def start(self, tag: str, *_: object) -> None:
+        raise _Reached(tag)
 
     def close(self) -> None:
         pass
 
 
-def refuse_doctype(data: bytes) -> None:
-    """Look at what stands before the root element, in whatever encoding it is."""
+def root_name(data: bytes) -> str:
+    """The root element's local name, from the start of a part in whatever encoding it is.
+
+    It is "!DOCTYPE" if a declaration comes first, and empty if this is no XML.
+    """
     parser = etree.XMLParser(target=_Prolog(), resolve_entities=False)  # type: ignore[call-overload]
     try:
         for start in range(0, len(data), 1024):
             parser.feed(data[start : start + 1024])
-    except (_RootReached, etree.XMLSyntaxError):
+    except _Reached as reached:
+        return str(reached).rpartition("}")[2]
+    except etree.XMLSyntaxError:
         pass
+    return ""
+
+
+def refuse_doctype(data: bytes) -> None:
+    if root_name(data) == _DOCTYPE:
+        raise Refusal("unsafe", "its XML has a document type declaration")
 
 
 @contextmanager

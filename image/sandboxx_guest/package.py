@@ -4,15 +4,21 @@ import copy
 import io
 import itertools
 import posixpath
+import struct
 import zipfile
-from typing import NamedTuple
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 
 from sandboxx_guest import markup
-from sandboxx_guest.errors import Refusal
+from sandboxx_guest.errors import Refusal, is_damage, is_out_of_memory
 
 MAX_ENTRIES = 20_000
 MAX_UNPACKED = 256 << 20
+
+_LOCAL_HEADER = struct.Struct("<6xH18xH2x")  # flags, length of the name
 
 
 class Relationship(NamedTuple):
@@ -30,15 +36,23 @@ def _too_much() -> Refusal:
     return Refusal("unsafe", f"it unpacks to more than {MAX_UNPACKED >> 20} MiB")
 
 
+def _too_many() -> Refusal:
+    return Refusal("unsafe", f"it has more than {MAX_ENTRIES:,} zip entries")
+
+
 class Package:
     def __init__(self, data: bytes) -> None:
+        # Listing a million entries takes seconds. This count errs high, by those of inner zips.
+        if data.count(b"PK\x01\x02") > 4 * MAX_ENTRIES:
+            raise _too_many()
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
-        except zipfile.BadZipFile:
-            raise Refusal("corrupt", "its zip directory is missing or broken") from None
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            raise Refusal("corrupt", "it is cut off, or its zip directory is broken") from None
+        self._data = data
         entries = sorted(self._zip.infolist(), key=lambda entry: entry.header_offset)
         if len(entries) > MAX_ENTRIES:
-            raise Refusal("unsafe", f"it has more than {MAX_ENTRIES:,} zip entries")
+            raise _too_many()
         for entry, following in itertools.pairwise(entries):
             if entry.header_offset + entry.compress_size >= following.header_offset:
                 raise Refusal("unsafe", "its zip entries overlap")
@@ -53,22 +67,47 @@ class Package:
         """Every part's name, in lower case."""
         return list(self._entries)
 
-    def read(self, name: str) -> bytes:
-        """Unpack a part. It counts once against the limit, by its true size."""
-        key = _key(name)
-        if key not in self._entries:
+    @contextmanager
+    def _open(self, name: str) -> Iterator[IO[bytes]]:
+        if name not in self:
             raise Refusal("corrupt", f"its part {name} is missing")
-        entry = copy.copy(self._entries[key])
+        entry = copy.copy(self._entries[_key(name)])
         if entry.flag_bits & 1:
             raise Refusal("encrypted", "it is a zip archive with a password")
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Refusal("unsupported", "it uses a zip compression that documents do not")
-        limit = MAX_UNPACKED if key in self._charged else self._left
-        if entry.file_size > limit:
-            raise _too_much()
         entry.file_size = 2 * MAX_UNPACKED  # or zipfile would stop at the declared size
+        try:
+            # The directory's spelling of the name counts; zipfile wants the header's to agree.
+            flags, length = _LOCAL_HEADER.unpack_from(self._data, entry.header_offset)
+            start = entry.header_offset + _LOCAL_HEADER.size
+            encoding = "utf-8" if flags & 0x800 else "cp437"
+            entry.orig_filename = self._data[start : start + length].decode(encoding)
+            with self._zip.open(entry) as part:
+                yield part
+        except (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError) as error:
+            if is_out_of_memory(error):
+                raise
+            raise Refusal("corrupt", f"its part {name} cannot be unpacked") from None
+
+    def head(self, name: str, size: int) -> bytes:
+        """The first bytes of a part; none if it is broken."""
+        try:
+            with self._open(name) as part:
+                return part.read(size)
+        except Refusal as refusal:
+            if refusal.reason != "corrupt":
+                raise
+            return b""
+
+    def read(self, name: str) -> bytes:
+        """Unpack a part. It counts once against the limit, by its true size."""
+        key = _key(name)
+        limit = MAX_UNPACKED if key in self._charged else self._left
         unpacked = io.BytesIO()
-        with self._zip.open(entry) as part:
+        with self._open(name) as part:
+            if self._entries[key].file_size > limit:
+                raise _too_much()
             while piece := part.read(1 << 20):
                 unpacked.write(piece)
                 if unpacked.tell() > limit:
@@ -106,4 +145,10 @@ class Package:
     def main_part(self) -> str | None:
         """The document, workbook or presentation of an Office Open XML package."""
         usual = ("word/document.xml", "xl/workbook.xml", "xl/workbook.bin", "ppt/presentation.xml")
-        return next((n for n in (*self.related("", "officeDocument"), *usual) if n in self), None)
+        try:
+            declared = self.related("", "officeDocument")
+        except Exception as error:
+            if not is_damage(error):
+                raise
+            declared = []
+        return next((name for name in (*declared, *usual) if name in self), None)
