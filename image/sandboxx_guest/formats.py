@@ -13,10 +13,10 @@ READERS: dict[str, dict[str, str]] = {
     "xlsb": {"xlsb_records": "xlsb", "office_oxide": "office_oxide"},
     "xls": {"xlrd": "xls", "office_oxide": "office_oxide"},
     "pptx": {"pptx_xml": "pptx", "office_oxide": "office_oxide"},
-    "ppt": {"office_oxide": "ppt"},
-    "odt": {"odf_xml": "odf"},
+    "ppt": {"office_oxide": "ppt", "anydoc": "ppt_anydoc"},
+    "odt": {"odf_xml": "odf", "anydoc": "odf_anydoc"},
     "ods": {"odf_xml": "odf", "calamine": "calamine"},
-    "odp": {"odf_xml": "odf"},
+    "odp": {"odf_xml": "odf", "anydoc": "odf_anydoc"},
 }
 
 # The reader of `--layout`, for PDF only.

@@ -1,0 +1,4 @@
+"""The wording of warnings that several readers give."""
+
+EMBEDDED = "it holds embedded files, which were not read"
+ONLY_PICTURES = "it holds pictures and no text"
