@@ -7,8 +7,8 @@ format or reader name that is not here.
 READERS: dict[str, dict[str, str]] = {
     "pdf": {"pymupdf": "pdf", "pdf_oxide": "pdf_oxide"},
     "docx": {"docx_xml": "docx", "office_oxide": "office_oxide"},
-    "doc": {"office_oxide": "doc"},
-    "rtf": {"anydoc": "rtf"},
+    "doc": {"office_oxide": "doc", "anydoc": "word_anydoc"},
+    "rtf": {"rtf_text": "rtf", "anydoc": "word_anydoc"},
     "xlsx": {"xlsx_xml": "xlsx", "office_oxide": "office_oxide"},
     "xlsb": {"xlsb_records": "xlsb", "office_oxide": "office_oxide"},
     "xls": {"xlrd": "xls", "office_oxide": "office_oxide"},

@@ -1,0 +1,82 @@
+"""Where the text of an RTF file collects: paragraphs and table rows, and the fonts' encodings."""
+
+import codecs
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sandboxx_guest.readers.word_text import SYMBOL_FONTS, cell_text
+
+_SYMBOL_CHARSET = 2
+_CODE_PAGES = {0: 1252, 77: 10000, 78: 932, 79: 949, 80: 936, 81: 950, 85: 10006, 86: 10081}
+_CODE_PAGES |= {88: 10029, 89: 10007, 128: 932, 129: 949, 130: 1361, 134: 936, 136: 950}
+_CODE_PAGES |= {161: 1253, 162: 1254, 163: 1258, 177: 1255, 178: 1256, 179: 1256, 180: 1256}
+_CODE_PAGES |= {181: 1255, 186: 1257, 204: 1251, 222: 874, 238: 1250, 254: 437, 255: 850}
+_CODECS = {708: "iso8859_6", 10000: "mac_roman", 10001: "cp932", 10006: "mac_greek"}
+_CODECS |= {10007: "mac_cyrillic", 10029: "mac_latin2", 10081: "mac_turkish", 54936: "gb18030"}
+
+
+@lru_cache(maxsize=64)
+def _codec(code_page: int) -> str:
+    try:
+        return codecs.lookup(_CODECS.get(code_page, f"cp{code_page}")).name
+    except LookupError:
+        return "cp1252"
+
+
+@dataclass
+class Font:
+    name: str = ""
+    charset: int = 1  # the document's
+    code_page: int = 0
+
+    def decode(self, data: bytes | bytearray, document_code_page: int) -> str:
+        if self.charset == _SYMBOL_CHARSET and self.name in SYMBOL_FONTS:
+            return "".join(chr(0xF000 + code) for code in data)
+        code_page = self.code_page or _CODE_PAGES.get(self.charset, document_code_page)
+        return data.decode(_codec(code_page), "replace")
+
+
+class Story:
+    """The body, or a header, a note, a text box or a field's code."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []  # finished, for the reader to take
+        self.anchored: list[str] = []  # the lines of boxes, which follow their paragraph
+        self.written = 0
+        self._pieces: list[str] = []
+        self._cell: list[str] = []
+        self._row: list[str] = []
+
+    def write(self, text: str) -> None:
+        self._pieces.append(text)
+        self.written += len(text)
+
+    def _take_paragraph(self) -> list[str]:
+        # Escapes are UTF-16 code units, so two of them may make one character.
+        text = "".join(self._pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        lines = [text, *self.anchored]
+        self._pieces, self.anchored = [], []
+        return lines
+
+    def end_paragraph(self, in_table: bool) -> None:
+        if in_table:
+            self._cell += self._take_paragraph()
+        else:
+            self.end_row()
+            self.lines += self._take_paragraph()
+
+    def end_cell(self) -> None:
+        self._row.append(cell_text([*self._cell, *self._take_paragraph()]))
+        self._cell = []
+
+    def end_row(self) -> None:
+        if self._row:
+            self.lines.append("\t".join(self._row))
+        self.lines += self._cell  # marked as in a table, but in no cell
+        self._row, self._cell = [], []
+
+    def finish(self) -> list[str]:
+        self.end_row()
+        if self._pieces or self.anchored:
+            self.end_paragraph(in_table=False)
+        return self.lines

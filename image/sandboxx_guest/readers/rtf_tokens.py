@@ -1,0 +1,54 @@
+"""The syntax of RTF 1.9.1: groups, control words and text."""
+
+import re
+from collections.abc import Iterator
+
+_TOKEN = re.compile(
+    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?"  # a control word and its parameter
+    rb"|([{}])"
+    rb"|([^\\{}\r\n\0]{1,65536})"
+    rb"|((?:\\'[0-9a-fA-F]{2}){1,4096})"
+    rb"|\\(.)",  # a control symbol
+    re.DOTALL,
+)
+_STRUCTURE = re.compile(rb"\{|\}|\\bin(\d{1,10}) ?|\\[\\{}]")
+
+
+class Tokens:
+    """Yields (word, parameter, text). Braces and control symbols are words; text has no word."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self.position = 0
+
+    def __iter__(self) -> Iterator[tuple[bytes, int | None, bytes]]:
+        while found := _TOKEN.search(self._data, self.position):
+            self.position = found.end()
+            word, number, brace, text, escapes, symbol = found.groups()
+            if word == b"bin":
+                self._pass_binary(int(number or 0))
+            elif word or brace:
+                yield word or brace, int(number) if number else None, b""
+            elif escapes:
+                yield b"", None, bytes.fromhex(escapes.replace(b"\\'", b"").decode())
+            elif text or symbol in b"\\{}":
+                yield b"", None, text or symbol
+            else:
+                yield symbol, None, b""
+
+    def _pass_binary(self, length: int) -> None:
+        if 0 < length <= len(self._data) - self.position:
+            self.position += length
+
+    def skip_group(self) -> None:
+        """Go on at the brace that closes the open group."""
+        depth = 1
+        while found := _STRUCTURE.search(self._data, self.position):
+            self.position = found.end()
+            if found[1]:
+                self._pass_binary(int(found[1]))
+            depth += (found[0] == b"{") - (found[0] == b"}")
+            if not depth:
+                self.position = found.start()
+                return
+        self.position = len(self._data)

@@ -1,0 +1,15 @@
+"""The next reader for doc and rtf: the body and the notes, from anydoc's document model."""
+
+import anydoc
+
+from sandboxx_guest.document import Document
+from sandboxx_guest.output import Output
+from sandboxx_guest.readers.odf_anydoc import write_model
+
+
+def read(document: Document, out: Output) -> None:
+    for number in out.pages(1):
+        with out.page(number):
+            model = anydoc.to_document(document.data, "doc" if document.format == "doc" else "rtf")
+            out.warn("damaged", "headers, footers, comments and list numbers were not read")
+            write_model(model, out)
