@@ -9,6 +9,7 @@ import office_oxide
 
 from sandboxx_guest.document import Document
 from sandboxx_guest.output import Output
+from sandboxx_guest.readers.losses import EMBEDDED
 from sandboxx_guest.text import MAX_TABS
 
 Node = dict[str, Any]
@@ -72,32 +73,40 @@ def _margins(sections: list[Node], keys: Iterable[str]) -> Iterable[str]:
     return dict.fromkeys("\n".join(lines(margin["content"])) for margin in margins)
 
 
-def write_sections(sections: list[Node], out: Output) -> None:
-    """Write headers, body, speaker notes and footers to the open page."""
-    for header in _margins(sections, _HEADERS):
-        out.write(header + "\n")
+def section_lines(sections: list[Node]) -> Iterator[str]:
+    """Headers, body, speaker notes and footers."""
+    yield from _margins(sections, _HEADERS)
     for section in sections:
-        for line in lines([*section["elements"], *(section.get("speaker_notes") or ())]):
-            if "sheet_kind" in section and _ROWS_LEFT_OUT.fullmatch(line):
-                out.warn("damaged", "only the first rows of a sheet could be read")
-            else:
-                out.write(line + "\n")
-    for footer in _margins(sections, _FOOTERS):
-        out.write(footer + "\n")
+        yield from lines([*section["elements"], *(section.get("speaker_notes") or ())])
+    yield from _margins(sections, _FOOTERS)
+
+
+def write_sections(sections: list[Node], out: Output) -> None:
+    for line in section_lines(sections):
+        if _ROWS_LEFT_OUT.fullmatch(line) and "sheet_kind" in sections[0]:
+            out.warn("damaged", "only the first rows of a sheet could be read")
+        else:
+            out.write(line + "\n")
+
+
+def warn_of_losses(model: Node, out: Output) -> None:
+    """Pass on the library's complaints, except that it flattened tables, which loses no text."""
+    complaints = model["metadata"].get("warnings", ())
+    if model["metadata"].get("text_truncated") or any("flattened" not in c for c in complaints):
+        out.warn("damaged", "part of the document could not be read")
 
 
 def read(document: Document, out: Output) -> None:
     model = load(document.data, document.format)
     sections = model["sections"]
-    pages = [sections] if document.format in ("docx", "doc") else [[s] for s in sections]
+    pages = [sections] if document.format == "docx" else [[s] for s in sections]
     numbers = out.pages(len(pages))
-    if model["metadata"].get("text_truncated") or model["metadata"].get("warnings"):
-        out.warn("damaged", "part of the document could not be read")
+    warn_of_losses(model, out)
     if document.data.startswith(b"PK") and any(
         "/embeddings/" in name and not name.endswith(("/", ".xlsx"))  # a chart's data is an xlsx
         for name in document.package.names()
     ):
-        out.warn("embedded_files", "it holds embedded files, which were not read")
+        out.warn("embedded_files", EMBEDDED)
     for number in numbers:
         page = pages[number - 1]
         name = page[0].get("title") if document.format.startswith("xls") else None

@@ -1,0 +1,79 @@
+"""Word 6 to 2003 files: office_oxide, and the records that it does not read."""
+
+import io
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from olefile import OleFileIO
+
+from sandboxx_guest.document import Document
+from sandboxx_guest.output import Output
+from sandboxx_guest.readers import doc_extras, losses, office_oxide, word_text
+from sandboxx_guest.readers.doc_lists import Lists
+from sandboxx_guest.readers.doc_mends import Mends
+from sandboxx_guest.readers.doc_records import Records, is_word_97
+from sandboxx_guest.readers.office_oxide import Node
+
+_STREAM = "WordDocument"
+_PARTS = ("elements", "content", "rows", "cells", "items")
+
+
+def _paragraphs(nodes: Iterable[Node], later: deque[Node]) -> Iterator[Node]:
+    """The paragraphs of one story. The stories within it are left for later."""
+    for node in nodes:
+        if node.get("type") in ("paragraph", "heading"):
+            yield node
+        elif node.get("type") in ("text_box", "footnote", "endnote"):
+            later += node["content"]
+        else:
+            for key, value in node.items():
+                if key in _PARTS:
+                    yield from _paragraphs(value, later)
+                elif key.endswith(("header", "footer")) and isinstance(value, dict):
+                    later += value["content"]
+            if node.get("nested"):
+                yield from _paragraphs([node["nested"]], later)
+
+
+def _complete(sections: list[Node], mends: Mends) -> None:
+    waiting = deque(sections)
+    while waiting:
+        for paragraph in _paragraphs([waiting.popleft()], waiting):
+            text = mends.apply("".join(office_oxide.lines([paragraph])))
+            paragraph["content"] = [{"type": "text", "text": text}]
+
+
+def _with_stream(data: bytes, stream: bytes) -> bytes:
+    copy = io.BytesIO(data)
+    OleFileIO(copy).write_stream(_STREAM, stream)
+    return copy.getvalue()
+
+
+def _lines(document: Document, out: Output) -> Iterator[str]:
+    data, mends, word_art = document.data, None, []
+    stream = document.ole.openstream(_STREAM).read()
+    if is_word_97(stream):
+        with out.part("the list numbers and form values"):
+            records, lists = Records(document.ole, stream), None
+            with out.part("the list numbers"):
+                lists = Lists(records)
+            with out.part("the WordArt"):
+                word_art = list(dict.fromkeys(doc_extras.word_art(records)))
+            found = Mends(records)
+            found.index(lists)
+            if found.stream != stream:
+                data = _with_stream(data, bytes(found.stream))
+            mends = found
+    model = office_oxide.load(data, "doc")
+    office_oxide.warn_of_losses(model, out)
+    if any(path[0] == "ObjectPool" for path in document.ole.listdir()):
+        out.warn("embedded_files", losses.EMBEDDED)
+    if mends:
+        _complete(model["sections"], mends)
+    yield from office_oxide.section_lines(model["sections"])
+    yield from word_art
+
+
+def read(document: Document, out: Output) -> None:
+    # Pictures are kept in the Data stream.
+    word_text.write_page(out, _lines(document, out), lambda: document.ole.exists("Data"))
