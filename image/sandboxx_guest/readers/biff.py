@@ -27,7 +27,8 @@ class Stream:
         if kind not in BOF:
             raise Refusal("corrupt", "its workbook does not start as one")
         stated = first[1] if kind == BOF[3] and len(first) > 1 else 2 + BOF.index(kind)
-        self.version = stated if 2 <= stated <= 5 else 8 if stated or len(first) > 8 else 5
+        # Report writers leave the version at 0 and mix the records of the first ones.
+        self.version = stated if 2 <= stated <= 5 else 8 if stated or len(first) > 8 else 2
 
     def set_code_page(self, code_page: int) -> None:
         try:

@@ -95,7 +95,7 @@ def parse(code: str) -> list[Section]:
             section.condition = text.removesuffix(limit), float(limit)
         elif kind == "locale":
             currency, _, locale = text.partition("-")
-            section.tokens.append(Token("literal", currency))
+            section.tokens += [Token("literal", currency)] if currency else []
             section.locale = locale.lower()
         elif kind not in ("ignored", "colour"):
             section.tokens.append(Token(kind, text))

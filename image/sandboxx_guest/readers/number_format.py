@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 
 from sandboxx_guest.readers import number_codes
 from sandboxx_guest.readers.number_codes import Section
@@ -37,6 +38,8 @@ class NumberFormat:
         if sections:
             self.is_date = _is_date(sections[0])
             self.number = _compile(sections, date1904)
+        if self.is_date:  # the slowest to show, and the likeliest to recur
+            self.number = lru_cache(maxsize=1 << 13)(self.number)
 
     def text(self, value: str) -> str:
         if self._around_text and 0 < len(value) <= _MAX_CELL:
@@ -66,9 +69,9 @@ def _is_date(section: Section) -> bool:
         return False
     if not section.has("digit"):
         return section.has("date") or section.has("era")
-    # Beside digits, a letter is a unit that a writer left unquoted, unless they are split seconds.
-    shape = "".join(text.lower() for kind, text in section.tokens if kind != "literal")
-    return any(seconds in shape for seconds in ("s.0", "s].0", "s,0"))
+    # Beside digits, a letter is a unit that a writer left unquoted, unless they belong to a time.
+    shape = "".join(text for kind, text in section.tokens if kind != "literal" or text == ":")
+    return any(time in shape.lower() for time in ("s.0", "s].0", "s,0", "h:0", "m:0"))
 
 
 def _compile(sections: list[Section], date1904: bool) -> Show:

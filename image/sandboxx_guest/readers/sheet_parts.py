@@ -47,7 +47,7 @@ def write_parts(sheet: Sheet, package: Package, name: str, comments: CommentRead
     for part in parts.get("drawing", ()):
         with sheet.out.part("a sheet's drawing"):
             links = package.relationships(part)
-            for anchor in package.xml(part):
+            for anchor in _without_notices(package.xml(part)):
                 lines = list(paragraphs(anchor))
                 drawn.add("".join("".join(lines).split()))
                 sheet.lines(lines)
@@ -58,6 +58,14 @@ def write_parts(sheet: Sheet, package: Package, name: str, comments: CommentRead
             # Excel 2010 and later repeat each control in the drawing.
             captions = _captions(package.read(part))
             sheet.lines(text for text in captions if "".join(text.split()) not in drawn)
+
+
+def _without_notices(drawing: markup.Element) -> markup.Element:
+    """A slicer or a newer kind of chart falls back to a shape that says it cannot be shown."""
+    for fallback in drawing.findall(".//{*}Fallback"):
+        if fallback.find("../{*}Choice//{*}graphicFrame") is not None:
+            fallback.clear()
+    return drawing
 
 
 def _captions(vml: bytes) -> Iterator[str]:

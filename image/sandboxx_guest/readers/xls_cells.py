@@ -14,6 +14,7 @@ from typing import Any
 import xlrd  # type: ignore[import-untyped]
 
 from sandboxx_guest.readers import biff
+from sandboxx_guest.readers.number_codes import BUILT_IN
 from sandboxx_guest.readers.number_format import Styles
 from sandboxx_guest.readers.sheet import Sheet
 
@@ -39,6 +40,7 @@ class Cells:
         book.formatting_info, book.ragged_rows = False, True
         book.biff_version = {2: 21, 5: 70}.get(stream.version, 10 * stream.version)
         book.encoding = "latin-1"  # which cannot fail; `_recode` applies the code page
+        xlrd.formatting.initialise_book(book)
         book._position, book._sheet_visibility = 0, [0]
 
     def _recode(self, text: str) -> str:
@@ -59,6 +61,8 @@ class Cells:
             else:
                 book.handle_xf(data.ljust(20, b"\0"))
         codes = {item.format_key: self._recode(item.format_str) for item in book.format_list}
+        if self._stream.version < 5:  # no format is built in
+            codes = dict.fromkeys(BUILT_IN, "") | codes
         ids = range(64) if self._stream.version == 2 else [xf.format_key for xf in book.xf_list]
         return Styles(ids, codes, date1904)
 

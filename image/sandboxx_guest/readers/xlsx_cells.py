@@ -90,12 +90,17 @@ class _Columns(dict[str, int]):
         return self.setdefault(letters, index - 1)
 
 
+class _Indexes(dict[str, int]):
+    def __missing__(self, text: str) -> int:
+        return self.setdefault(text, int(text) if text.isdecimal() and len(text) < 10 else 0)
+
+
 def read_cells(data: bytes, sheet: Sheet) -> None:
     """Write a sheet's cells, then its headers and footers. Its declared size is never looked at."""
     characters: list[str] = []
     runs: list[str] = []
     margins: list[str] = []
-    columns = _Columns()
+    columns, styles = _Columns(), _Indexes()
     cell: dict[str, str] = {}
     value = ""
     depth, row, column = 0, 0, -1
@@ -130,12 +135,22 @@ def read_cells(data: bytes, sheet: Sheet) -> None:
             # A cell need not say where it is; then it follows the last.
             given = columns[cell["r"].rstrip("0123456789")] if "r" in cell else -1
             column = given if given >= 0 else column + 1
+            style = styles[cell["s"]] if "s" in cell else 0
+            kind = cell.get("t")
             if runs:
-                _write(sheet, row, column, cell.get("s"), "str", "".join(runs))
+                sheet.text(row, column, style, _unescape("".join(runs)))
                 runs.clear()
             elif value:
-                _write(sheet, row, column, cell.get("s"), cell.get("t"), value)
-            elif formula and cell.get("t") not in ("str", "inlineStr"):
+                try:
+                    if kind is None or kind == "n":
+                        sheet.number(row, column, style, float(value))
+                    elif kind == "s":
+                        sheet.shared(row, column, style, int(value))
+                    else:
+                        _write_rare(sheet, row, column, style, kind, value)
+                except ValueError:  # not what its type says, but still text
+                    sheet.text(row, column, style, value)
+            elif formula and kind not in ("str", "inlineStr"):
                 sheet.out.warn("damaged", "some formulas were saved without their results")
         elif name == "t" and not phonetic:
             runs.extend(characters)
@@ -148,24 +163,13 @@ def read_cells(data: bytes, sheet: Sheet) -> None:
     sheet.margins(margins)
 
 
-def _write(
-    sheet: Sheet, row: int, column: int, style_name: str | None, kind: str | None, value: str
-) -> None:
-    style = 0
-    try:
-        if style_name:
-            style = int(style_name)
-        if not kind or kind == "n":
-            return sheet.number(row, column, style, float(value))
-        if kind == "s":
-            return sheet.shared(row, column, style, int(value))
-        if kind == "b":
-            return sheet.boolean(row, column, value.strip().lower() not in ("0", "false"))
-        if kind == "d" and sheet.styles[style].is_date:
-            return sheet.number(row, column, style, _serial(value, sheet.styles.date1904))
-    except ValueError:
-        pass  # not what its type says, but still text
-    return sheet.text(row, column, 0 if kind == "e" else style, _unescape(value))
+def _write_rare(sheet: Sheet, row: int, column: int, style: int, kind: str, value: str) -> None:
+    if kind == "b":
+        sheet.boolean(row, column, value.strip().lower() not in ("0", "false"))
+    elif kind == "d" and sheet.styles[style].is_date:
+        sheet.number(row, column, style, _serial(value, sheet.styles.date1904))
+    else:
+        sheet.text(row, column, -1 if kind == "e" else style, _unescape(value))
 
 
 def _serial(iso: str, date1904: bool) -> float:

@@ -1,0 +1,153 @@
+import pytest
+
+from workbooks import MAIN, links, report, worksheet, written, xlsx
+
+
+def text_cell(text, place=""):
+    return f'<c {place} t="inlineStr"><is><t>{text}</t></is></c>'
+
+
+def saying(text):
+    return worksheet(f"<row>{text_cell(text)}</row>")
+
+
+def with_parts(**parts):
+    """One sheet that links to each part, by the kind of relationship that names it here."""
+    files = {f"xl/{kind}.xml": content for kind, content in parts.items()}
+    files["xl/_rels/s1.xml.rels"] = links(*((kind, f"{kind}.xml") for kind in parts))
+    return xlsx(saying("cell"), parts=files)
+
+
+def codes(result):
+    return [(warning.code, tuple(warning.pages)) for warning in result.warnings]
+
+
+def test_everything_on_a_sheet_is_read_once(read):
+    result = read(written(report))
+    assert result.text.startswith(
+        "Sales\nRegion\t\tShare\tDay\tGröße\nNorth\t\t25.6%\t2023-03-15\t42\n"
+        "A header\nR&D footer\nA comment\nA chart title\n\t0.256\nA text box\n"
+    )
+    assert result.text.endswith("\n\nHidden\n\tA secret")
+    assert [page.label for page in result.pages] == ["Sales", "Hidden"]
+    assert not result.warnings
+
+
+def test_a_range_reads_only_its_sheets(read):
+    result = read(xlsx("broken", saying("two"), saying("three")), pages="2")
+    assert (result.text, result.page_count, codes(result)) == ("S2\ntwo", 3, [])
+
+
+def test_a_chart_sheet_is_a_page(read):
+    def fill(workbook):
+        workbook.add_worksheet("Data").write_column("A1", [1, 2])
+        chart = workbook.add_chart({"type": "line"})
+        chart.add_series({"values": "=Data!$A$1:$A$2"})
+        chart.set_title({"name": "Trend"})
+        workbook.add_chartsheet("Plot").set_chart(chart)
+
+    assert read(written(fill), pages="2").text.startswith("Plot\nTrend")
+
+
+def test_merged_and_blank_cells_keep_columns_in_place(read):
+    def fill(workbook):
+        sheet = workbook.add_worksheet("S")
+        sheet.merge_range("A1:D1", "Title", workbook.add_format())
+        sheet.write_row("A3", ["a", None, "two\nlines", "a\ttab"])
+        sheet.write_row("C4", [True, False])
+
+    assert read(written(fill)).text == "S\nTitle\na\t\ttwo lines\ta tab\n\t\tTRUE\tFALSE"
+
+
+@pytest.mark.parametrize("dimension", ["A1", "A1:XFD1048576", "nonsense"])
+def test_the_far_cell_is_read_whatever_size_is_declared(read, dimension):
+    far = text_cell("far", 'r="XFD1048575"')
+    rows = f'<row r="1">{text_cell("near")}</row><row r="1048575">{far}</row>'
+    result = read(xlsx(worksheet(rows, before=f'<dimension ref="{dimension}"/>')))
+    assert result.text.split() == ["S1", "near", "far"]
+
+
+def test_irregular_cells_are_read(read):
+    rows = (
+        '<row><c s=""><v>1</v></c><c r="c1" s="99"><v> 2 </v></c><c><v>n/a</v></c></row>'
+        '<row><c t="s"><v/></c><c t="inlineStr"><v>old</v><is><t><![CDATA[<new>]]></t></is></c>'
+        '<c t="str"><v>a_x000D_b _x005F_x000D_ _xD83D__xDE00_</v></c></row>'
+        '<row><c r="B3"><v>3</v></c><c r="A3" t="e"><f>1/0</f><v>#DIV/0!</v></c></row>'
+    )
+    result = read(xlsx(worksheet(rows)))
+    assert result.text == "S1\n1\t\t2\tn/a\n\t<new>\ta b _x000D_ 😀\n\t3\n#DIV/0!"
+    assert not result.warnings
+
+
+def test_phonetic_runs_are_left_out(read):
+    item = "<r><t>東</t></r><r><t>京</t></r><rPh><t>トウキョウ</t></rPh>"
+    rows = f'<row><c t="s"><v>1</v></c><c t="inlineStr"><is>{item}</is></c></row>'
+    strings = {"xl/sharedStrings.xml": f'<sst xmlns="{MAIN}" count="0"><si/><si>{item}</si></sst>'}
+    assert read(xlsx(worksheet(rows), parts=strings)).text == "S1\n東京\t東京"
+
+
+def test_a_strict_file_with_prefixes_and_iso_dates(read):
+    strict = "http://purl.oclc.org/ooxml/spreadsheetml/main"
+    cells = '<x:c t="d" s="0"><x:v>2007-05-17</x:v></x:c><x:c t="d" s="1"><x:v>13:30:00</x:v></x:c>'
+    sheet = (
+        f'<x:worksheet xmlns:x="{strict}"><x:sheetData><x:row>{cells}</x:row></x:sheetData>'
+        "</x:worksheet>"
+    )
+    formats = '<cellXfs><xf numFmtId="15"/><xf numFmtId="18"/></cellXfs>'
+    styles = {"xl/styles.xml": f'<styleSheet xmlns="{strict}">{formats}</styleSheet>'}
+    assert read(xlsx(sheet, parts=styles, space=strict)).text == "S1\n17-May-07\t1:30 PM"
+
+
+def test_a_thread_is_read_without_its_copy_for_old_versions(read):
+    data = with_parts(
+        threadedComment='<ThreadedComments><threadedComment ref="A1"><text>Why?</text>'
+        '</threadedComment><threadedComment ref="A1"><text>Because.</text></threadedComment>'
+        "</ThreadedComments>",
+        comments='<comments><commentList><comment ref="A1"><text><t>[Threaded] Why?</t></text>'
+        '</comment><comment ref="B1"><text><t>Note</t></text></comment></commentList></comments>',
+    )
+    assert read(data).text == "S1\ncell\nWhy?\nBecause.\nNote"
+
+
+def test_controls_are_read_once_and_notices_not_at_all(read):
+    shape = "<sp><a:p><a:r><a:t>{}</a:t></a:r></a:p></sp>".format
+    control = '<shape><textbox><div>{}</div></textbox><ClientData ObjectType="{}"/></shape>'.format
+    drawing = (
+        '<wsDr xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">'
+        f"<anchor>{shape('Run')}</anchor><anchor><AlternateContent><Choice><graphicFrame/></Choice>"
+        f"<Fallback>{shape('This is a slicer')}</Fallback></AlternateContent></anchor></wsDr>"
+    )
+    controls = control("Run", "Button") + control("I<br>agree", "Checkbox") + control("x", "Note")
+    data = with_parts(drawing=drawing, vmlDrawing=f"<xml>{controls}</xml>")
+    assert read(data).text == "S1\ncell\nRun\nI agree"
+
+
+@pytest.mark.parametrize(
+    ("data", "text", "code"),
+    [
+        (with_parts(comments="<broken"), "S1\ncell", "damaged"),
+        (with_parts(oleObject="anything"), "S1\ncell", "embedded_files"),
+        (xlsx(worksheet('<row><c t="s"><v>5</v></c></row>')), "S1", "damaged"),
+        (xlsx(worksheet("<row><c><f>1+1</f><v/></c></row>")), "S1", "damaged"),
+        (xlsx(saying("kept")[:-20], saying("next")), "S1\nkept\n\nS2\nnext", "damaged"),
+    ],
+    ids=["comments", "object", "shared string", "formula with no result", "cut-off sheet"],
+)
+def test_a_loss_is_told_and_costs_nothing_else(read, data, text, code):
+    result = read(data)
+    assert (result.text, codes(result)) == (text, [(code, (1,))])
+
+
+@pytest.mark.parametrize(
+    "part", ['<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "<a>" * 300 + "</a>" * 300]
+)
+def test_the_xml_guards_hold_in_streamed_parts(read, part):
+    assert read(xlsx(part)).reason == "unsafe"
+    assert read(xlsx(saying("a"), parts={"xl/sharedStrings.xml": part})).reason == "unsafe"
+
+
+def test_one_row_of_a_long_shared_string_stops_at_the_budget(read):
+    strings = {"xl/sharedStrings.xml": f"<sst><si><t>{'x' * 1_000_000}</t></si></sst>"}
+    row = "<row>" + '<c t="s"><v>0</v></c>' * 16_000 + "</row>"
+    result = read(xlsx(worksheet(row), parts=strings), max_text=100)
+    assert (result.status, result.truncated, len(result.text)) == ("ok", True, 100)
