@@ -13,7 +13,7 @@ _BODY = "word/document.xml"
 
 def _padding(mebibytes: int) -> Repeat:
     """Blanks, broken up so that no limit on the length of one text node ends the parse."""
-    return Repeat("<!---->".ljust(1 << 16), mebibytes << 4)
+    return Repeat("<padding/>".ljust(1 << 16), mebibytes << 4)
 
 
 def _entry(part: Content | archive.Entry) -> archive.Entry:

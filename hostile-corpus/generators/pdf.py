@@ -37,9 +37,9 @@ def _second_page(name: str) -> Callable[[Attack], None]:
 
 @_second_page("pdf-glyph-flood.pdf")
 def glyph_flood(pdf: Pdf) -> None:
-    """Each string starts at the same place, for MuPDF drops the glyphs that run off the page."""
-    glyphs = Repeat("0 0 Td (word) Tj ", 15_000_000)
-    pdf.page(pdf.stream(["BT /F1 12 Tf 72 720 Td ", glyphs, "ET"]))
+    """The spacing cancels each glyph's width, for MuPDF may drop what runs off the page."""
+    glyphs = Repeat("(xxxx) Tj ", 15_000_000)
+    pdf.page(pdf.stream(["BT /F1 10 Tf -5 Tc 72 720 Td ", glyphs, "ET"]))
 
 
 @_second_page("pdf-font-bomb.pdf")
