@@ -1,18 +1,127 @@
 """PDF, by MuPDF."""
 
-import pymupdf
+import unicodedata
+from collections.abc import Callable
 
 from sandboxx_guest.document import Document
-from sandboxx_guest.errors import Refusal
+from sandboxx_guest.errors import Refusal, is_damage, password_refusal
 from sandboxx_guest.output import Output
+from sandboxx_guest.readers import pdf_forms, pdf_notes, pdf_text
+from sandboxx_guest.readers.pdf_messages import NO_TEXT_LAYER, REPAIRED, UNREADABLE
+from sandboxx_guest.readers.pdf_mupdf import Log, Page, Pdf, get, mupdf
 
 
-def read(document: Document, out: Output) -> None:
-    pdf = pymupdf.open(stream=document.data, filetype="pdf")
-    if pdf.needs_pass:
-        if not pdf.authenticate(document.password or ""):
-            raise Refusal("encrypted", "it needs a password")
+def read(document: Document, out: Output, arrange: Callable[[int, str], str] | None = None) -> None:
+    """`arrange` takes a page's number and its text, and gives the text in another order."""
+    log = Log()
+    try:
+        reader = _Reader(_open(document, out), log, out)
+        for number in reader.begin():
+            reader.write_page(number, arrange)
+    except Exception:
+        log.lost_content()  # the error may be no more than the sequel of a failed allocation
+        raise
+
+
+def _open(document: Document, out: Output) -> Pdf:
+    data = document.data
+    try:
+        stream = mupdf.fz_open_memory(mupdf.python_buffer_data(data), len(data))
+        pdf = mupdf.pdf_open_document_with_stream(stream)
+    except mupdf.FzErrorBase as error:
+        if not is_damage(error):
+            raise
+        if "crypt" in error.m_text:
+            raise Refusal("encrypted", "its encryption is of an unsupported kind") from None
+        raise Refusal("corrupt", "it is cut off, or its structure is broken") from None
+    if mupdf.pdf_needs_password(pdf):
+        # The newest encryption wants a password normalised, which not every writer does.
+        given = document.password or ""
+        spellings = (given, unicodedata.normalize("NFKC", given))
+        if not any(mupdf.pdf_authenticate_password(pdf, spelling) for spelling in spellings):
+            raise password_refusal(given)
         out.encrypted = True
-    for number in out.pages(pdf.page_count):
+    return pdf
+
+
+class _Reader:
+    def __init__(self, pdf: Pdf, log: Log, out: Output) -> None:
+        self._pdf = pdf
+        self._log = log
+        self._out = out
+        self._count = 0
+        self._bookmarks: dict[int, list[str]] = {}
+
+    def begin(self) -> list[int]:
+        """Announce the pages, warn about the whole document, and return the pages wanted."""
+        out = self._out
+        try:
+            self._count = mupdf.pdf_count_pages(self._pdf)
+        except mupdf.FzErrorBase as error:
+            if not is_damage(error):
+                raise
+        self._log.lost_content()
+        if self._count < 1:
+            raise Refusal("corrupt", "it is cut off, or has no pages")
+        wanted = out.pages(self._count)
+        with out.part("the bookmarks"):
+            self._bookmarks = pdf_notes.bookmarks(self._pdf, self._count)
+            if self._log.lost_content():
+                raise Refusal("corrupt", "its outline is broken")
+        attached = get(mupdf.pdf_trailer(self._pdf), "Root/Names/EmbeddedFiles")
+        if any(mupdf.pdf_array_len(get(attached, key)) for key in ("Names", "Kids")):
+            out.warn("embedded_files", "attached files were not read")
+        if mupdf.pdf_was_repaired(self._pdf):
+            out.warn("damaged", REPAIRED)
+        return wanted
+
+    def _content(self, number: int) -> tuple[Page | None, str, bool]:
+        """A page if it can be loaded, its text, and whether some of that was lost."""
+        self._log.lost_content()
+        page = None
+        try:
+            page = mupdf.pdf_load_page(self._pdf, number - 1)
+            self._log.lost_content()
+            text = pdf_text.drawn_text(pdf_text.page_drawing(page))
+        except mupdf.FzErrorBase as error:
+            if not is_damage(error):
+                raise
+            self._log.lost_content()
+            return page, "", True
+        return page, text, self._log.lost_content() or not mupdf.pdf_is_dict(page.obj())
+
+    def write_page(self, number: int, arrange: Callable[[int, str], str] | None) -> None:
+        out = self._out
+        was_sound = not mupdf.pdf_was_repaired(self._pdf)
+        page, text, lost = self._content(number)
+        # MuPDF repairs a file when it first meets a misplaced object, which can be this late.
+        repaired = was_sound and mupdf.pdf_was_repaired(self._pdf)
+        if repaired:
+            page, text, lost = self._content(number)
+        # Outside the page, so that its errors end this reader and do not pass as damage.
+        body = arrange(number, text) if arrange and text.strip() else text
         with out.page(number):
-            out.write(pdf[number - 1].get_text())
+            out.write(body + "\n")
+            if repaired:
+                out.warn("damaged", REPAIRED)
+            if page:
+                self._warn_if_no_text(page, text)
+                pdf_notes.write_annotations(page, out)
+            for line in pdf_notes.new_titles(self._bookmarks.get(number, []), text):
+                out.write(line)
+            if number == self._count:
+                with out.part("the form"):
+                    form = get(mupdf.pdf_trailer(self._pdf), "Root/AcroForm")
+                    pdf_forms.write_unplaced_values(form, out)
+            if self._log.lost_content() or lost:
+                # A broken font is logged as it is loaded. Let the next page meet it afresh.
+                mupdf.fz_empty_store()
+                raise Refusal("corrupt", UNREADABLE)
+
+    def _warn_if_no_text(self, page: Page, text: str) -> None:
+        with self._out.part("a picture"):
+            if pdf_text.is_picture(page, text):
+                self._out.warn("no_text_layer", NO_TEXT_LAYER)
+        self._log.lost_content()  # a flaw in a picture loses no text
+        if "\ufffd" in text and 2 * text.count("\ufffd") > len("".join(text.split())):
+            self._out.warn("no_text_layer", "a page's fonts do not say which letters they show")
