@@ -1,5 +1,6 @@
 """OpenDocument styles, as far as they decide what text is shown, and the numbers of lists."""
 
+import itertools
 import re
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from sandboxx_guest.readers.word_numbers import format_number
 
 _LEVELS = 10
 _MAX_INHERITANCE = 32
+_MAX_PROPERTY_SETS = 8
 _MAX_LABEL = 200
 _LOEXT = "{urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0}"
 _FORMATS = {
@@ -69,7 +71,7 @@ class Styles:
         for _ in range(_MAX_INHERITANCE):
             if (style := self._styles.get((family, name))) is None:
                 break
-            for holder in (style, *style[:8]):
+            for holder in (style, *itertools.islice(style, _MAX_PROPERTY_SETS)):
                 if (value := holder.get(attribute)) is not None:
                     return value
             name = style.get(STYLE + "parent-style-name")

@@ -32,6 +32,7 @@ from sandboxx_guest.text import MAX_TABS
 _MAX_REPEAT = 1 << 24  # the rows of LibreOffice's largest sheet
 _MAX_COLUMNS = 1 << 14
 _MAX_HELD = 1 << 24  # characters of one cell or one embedded object
+_MAX_JOINED = 1 << 22  # a longer row is written cell by cell
 _BATCH = 1 << 16
 
 _COLUMNS_REPEATED = TABLE + "number-columns-repeated"
@@ -117,6 +118,8 @@ class Walker:
         tag = element.tag
         if tag == ROW:
             yield from self._row(element)
+        elif tag == PARAGRAPH and not (len(element) or self._deleting):
+            yield _flat(element.text or "") + "\n"
         elif tag == PARAGRAPH:
             yield from self._paragraph(element, "")
         elif tag == HEADING:
@@ -259,7 +262,7 @@ class Walker:
                 count = min(integer(cell, _COLUMNS_REPEATED, 1), _MAX_COLUMNS if text else MAX_TABS)
             runs.append((text + "\t", count or 1))
         times = min(integer(row, TABLE + "number-rows-repeated", 1), _MAX_REPEAT) or 1
-        if sum([len(text) * count for text, count in runs]) < _BATCH:
+        if sum([len(text) * count for text, count in runs]) < _MAX_JOINED:
             line = "".join([text * count for text, count in runs]).rstrip("\t ")
             if line:
                 yield from _repeat(line + "\n", times)

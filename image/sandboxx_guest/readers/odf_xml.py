@@ -56,10 +56,10 @@ def _path(parent: Element) -> list[Element]:
 
 
 def _take(parent: Element, before: Element | None, top: Element | None) -> Iterator[Block]:
-    while len(parent[:1]) and (child := parent[0]) is not before:
+    while (child := next(iter(parent), before)) is not before and child is not None:
         if child.tag != _SPENT:
             yield (child if top is None else top), child
-        del parent[0]
+        parent.remove(child)
 
 
 def _blocks(data: bytes, tags: Sequence[str]) -> Iterator[Block]:
@@ -113,6 +113,8 @@ def count_sheets_quickly(data: bytes) -> int:
     """
     if len(data) < _QUICK_COUNT_FROM or b"<!" in data or b"dde-link" in data:
         return 0
+    if data.count(b"xmlns:table:1.0") != data.count(f'xmlns:table="{TABLE[1:-1]}"'.encode()):
+        return 0  # the namespace has another prefix
     count = depth = 0
     for tag in _TABLE_TAG.finditer(data, max(data.find(b"<office:spreadsheet"), 2)):
         before = data[tag.start() - 2 : tag.start()]

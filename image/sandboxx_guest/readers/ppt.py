@@ -1,7 +1,7 @@
 """PowerPoint 97 to 2003: the slides and notes from office_oxide, completed from the records.
 
-The library gives a table's cells one below the other, and has no comments, headers or footers,
-nothing of a notes page but its body, and the text of all masters in one heap.
+The library gives the cells of most tables one below the other. It has no comments, headers or
+footers, nothing of a notes page but its body, and the text of all masters in one heap.
 """
 
 import re
@@ -26,12 +26,24 @@ def _without_pictures(data: bytes) -> bytes:
     return _PICTURES.sub(lambda m: m[0] if m.start() % _DIRECTORY_ENTRY else renamed, data)
 
 
+def _split(elements: Iterable[Node]) -> list[str]:
+    return split("\n".join(office_oxide.lines(elements)))
+
+
 class _Text:
     """The lines of one slide."""
 
     def __init__(self, elements: Iterable[Node]) -> None:
-        self.lines = [line for text in office_oxide.lines(elements) for line in split(text)]
-        self._known = set(self.lines)
+        self.lines: list[str] = []
+        self._known: set[str] = set()
+        for element in elements:
+            if element["type"] == "table":
+                self.lines += office_oxide.lines([element])
+                for row in element["rows"]:
+                    self._known.update(*(_split(cell["content"]) for cell in row["cells"]))
+            else:
+                self.lines += _split([element])
+        self._known.update(self.lines)
 
     def add(self, lines: Iterable[str]) -> None:
         new = [line for line in lines if line and line not in self._known]
@@ -40,13 +52,14 @@ class _Text:
 
     def correct(self, stored: list[str], shown: list[str]) -> None:
         """Put a shape's text in the place of the library's version of it, or else add it."""
-        if stored != shown and self._known.issuperset(stored):
+        if not self._known.issuperset(stored):
+            self.add(shown)
+        elif stored != shown:
             for at, line in enumerate(self.lines):
                 if line == stored[0] and self.lines[at : at + len(stored)] == stored:
                     self.lines[at : at + len(stored)] = shown
                     self._known.update(shown)
                     return
-        self.add(shown)
 
 
 class _Records:

@@ -1,0 +1,43 @@
+import io
+from pathlib import Path
+
+import olefile
+
+HARVEST = (Path(__file__).parent / "files" / "harvest.ppt").read_bytes()
+
+
+def lines(result):
+    return [result.text[page.start : page.end].split("\n") for page in result.pages]
+
+
+def test_groups_fields_master_footer_notes_and_comments(read):
+    result = read(HARVEST)
+    assert (result.format, result.page_count, list(result.warnings)) == ("ppt", 2, [])
+    assert lines(result)[0] == [
+        *("Harvest", "Übung in a group", "2 * 3 on slide 1", "Orchard cooperative"),
+        *("Autumn meeting", "Speak slowly", "Beside the notes", "Author: Count again"),
+    ]
+
+
+def test_tables_are_rows_and_appear_once(read):
+    (slide,) = lines(read(HARVEST, pages="2"))
+    assert sorted(slide) == [
+        *("\tTwo lines\tLast", "Below the table", "Fruit\tKind\tCrates", "Merged\t\tThird"),
+        *("Orchard cooperative", "Pear\t\t12"),
+    ]
+
+
+def test_broken_chain_of_edits_keeps_the_slides_and_says_so(read):
+    data = io.BytesIO(HARVEST)
+    with olefile.OleFileIO(data, write_mode=True) as ole:
+        user = ole.openstream("Current User").read()
+        ole.write_stream("Current User", user[:16] + bytes(4) + user[20:])
+        result = read(data.getvalue())
+    assert "Übung in a group" in result.text
+    assert {w.code for w in result.warnings} >= {"damaged"}
+
+
+def test_next_reader_gives_one_page_and_says_so(read):
+    result = read(HARVEST, reader="anydoc")
+    assert (result.page_count, [w.code for w in result.warnings]) == (1, ["damaged"])
+    assert all(words in result.text for words in ("Harvest", "Speak slowly", "Below the table"))
