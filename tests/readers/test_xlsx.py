@@ -98,6 +98,14 @@ def test_a_strict_file_with_prefixes_and_iso_dates(read):
     assert read(xlsx(sheet, parts=styles, space=strict)).text == "S1\n17-May-07\t1:30 PM"
 
 
+def test_a_style_in_alternate_content_counts_once(read):
+    twice = '<Choice><xf numFmtId="2"/></Choice><Fallback><xf numFmtId="2"/></Fallback>'
+    formats = f'<AlternateContent>{twice}</AlternateContent><xf numFmtId="9"/>'
+    styles = {"xl/styles.xml": f"<styleSheet><cellXfs>{formats}</cellXfs></styleSheet>"}
+    sheet = worksheet('<row><c><v>1</v></c><c s="1"><v>1</v></c></row>')
+    assert read(xlsx(sheet, parts=styles)).text == "S1\n1.00\t100%"
+
+
 def test_a_thread_is_read_without_its_copy_for_old_versions(read):
     data = with_parts(
         threadedComment='<ThreadedComments><threadedComment ref="A1"><text>Why?</text>'

@@ -147,6 +147,8 @@ def read(document: Document, out: Output) -> None:
     if not sheets:
         raise Refusal("corrupt", "its workbook lists no sheet")
     numbers = out.pages(len(sheets))
+    if not workbook.whole:
+        out.warn("damaged", "its workbook is cut off")
     if stream.data is not document.data and any(
         len(path) > 1 and path[0].upper().startswith("MBD") for path in document.ole.listdir()
     ):

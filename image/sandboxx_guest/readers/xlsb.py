@@ -96,8 +96,8 @@ def _read_cells(data: bytes, sheet: Sheet) -> None:
         if kind == _ROW:
             row, column = _unsigned(record)[0], -1
             continue
-        if kind == _MARGINS and not margins:
-            at = 2
+        if kind == _MARGINS:  # the sheet's own come after those of its custom views
+            at, margins = 2, []
             while at < len(record):
                 code, at = _string(record, at)
                 margins.append(code)

@@ -21,7 +21,9 @@ def _styles(data: bytes, date1904: bool) -> Styles:
     root = markup.parse(data)
     formats = root.iterfind("{*}numFmts/{*}numFmt")
     codes = {_format_id(item): item.get("formatCode", "") for item in formats}
-    return Styles(map(_format_id, root.iterfind("{*}cellXfs//{*}xf")), codes, date1904)
+    # Some writers give a style twice, as the branches of an AlternateContent.
+    styles = (next(item.iter("{*}xf"), item) for item in root.iterfind("{*}cellXfs/*"))
+    return Styles(map(_format_id, styles), codes, date1904)
 
 
 def _comments(data: bytes) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """The two parts of an xlsx that can be huge, a sheet and the shared strings, as streams.
 
-They go through expat's callbacks, which cost a third less than lxml's elements and hold no tree.
+They go through expat's callbacks, which cost about 30% less than lxml's elements and hold no tree.
 Names are matched without their prefix, so strict and transitional files read alike.
 """
 
