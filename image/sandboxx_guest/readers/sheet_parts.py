@@ -8,6 +8,7 @@ from lxml import etree
 from sandboxx_guest import markup
 from sandboxx_guest.package import Package
 from sandboxx_guest.readers.drawingml import graphic_text, paragraphs
+from sandboxx_guest.readers.losses import EMBEDDED
 from sandboxx_guest.readers.sheet import Sheet
 
 # Given a comments part: each comment's cell, as in "B3", and its text.
@@ -30,7 +31,7 @@ def write_parts(sheet: Sheet, package: Package, name: str, comments: CommentRead
             if not link.external:
                 parts.setdefault(link.kind, {})[link.target] = None
     if "oleObject" in parts or "package" in parts:
-        sheet.out.warn("embedded_files", "it holds embedded files, which were not read")
+        sheet.out.warn("embedded_files", EMBEDDED)
 
     threaded = set()
     for part in parts.get("threadedComment", ()):

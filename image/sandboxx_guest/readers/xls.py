@@ -9,6 +9,7 @@ from sandboxx_guest.errors import Refusal
 from sandboxx_guest.output import Output
 from sandboxx_guest.readers import biff, biff_text, xls_cells
 from sandboxx_guest.readers.biff import Stream
+from sandboxx_guest.readers.losses import EMBEDDED
 from sandboxx_guest.readers.number_format import Styles
 from sandboxx_guest.readers.sheet import Sheet, sheet_page
 
@@ -152,7 +153,7 @@ def read(document: Document, out: Output) -> None:
     if stream.data is not document.data and any(
         len(path) > 1 and path[0].upper().startswith("MBD") for path in document.ole.listdir()
     ):
-        out.warn("embedded_files", "it holds embedded files, which were not read")
+        out.warn("embedded_files", EMBEDDED)
     strings = _shared_strings(stream, workbook)
     for number in numbers:
         name, start = sheets[number - 1]
