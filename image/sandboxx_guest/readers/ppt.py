@@ -21,7 +21,7 @@ _PICTURES = re.compile("Pictures\0".encode("utf-16-le"))
 
 
 def _without_pictures(data: bytes) -> bytes:
-    """Rename the stream of pictures, which the library's model would hold as lists of numbers."""
+    """Rename the stream of pictures, so that the library does not copy them into its model."""
     renamed = "Picture_\0".encode("utf-16-le")
     return _PICTURES.sub(lambda m: m[0] if m.start() % _DIRECTORY_ENTRY else renamed, data)
 
@@ -107,7 +107,9 @@ def _presentation(document: Document, sections: list[Node]) -> Presentation:
     streams = ("PowerPoint Document", "Current User")
     presentation = Presentation(*(document.ole.openstream(name).read() for name in streams))
     # The masters' text, if there is any, is one more section.
-    if len(sections) - len(presentation.slides) not in (0, 1):
+    count = len(presentation.slides)
+    extra = [section.get("title") for section in sections[count:]]
+    if len(sections) < count or extra not in ([], ["Slide Master"]):
         raise Refusal("corrupt", "its list of slides is broken")
     return presentation
 
