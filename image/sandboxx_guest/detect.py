@@ -50,6 +50,10 @@ def detect(document: Document) -> str:
         name = _office_open_xml(document) or _open_document(document)
     elif data.startswith(OLE_MAGIC):
         name = next((n for stream, n in _OLE_STREAMS.items() if document.ole.exists(stream)), None)
+        if name is None and any(
+            "out of range" in issue for _, issue in vars(document.ole)["parsing_issues"]
+        ):
+            raise Refusal("corrupt", "it is cut off, or its directory is broken")
     elif _is_bare_biff(data):
         name = "xls"
     else:

@@ -34,8 +34,8 @@ Object = Any
 # the shape of a glyph is left out, as it costs no text.
 _LOSS = re.compile(
     r"premature end|zlib|read error|not a stream|cannot (load|find) (object|xobject|page)"
-    r"|syntax error(?!.*(icc|colou?r))|unknown keyword|too many|unknown filter|non-page object|stack overflow"
-    r"|in (lzw|ahxd|a85d)",
+    r"|syntax error(?!.*(icc|colou?r))|unknown keyword|too many|unknown filter"
+    r"|non-page object|stack overflow|in (lzw|ahxd|a85d)",
     re.IGNORECASE,
 )
 

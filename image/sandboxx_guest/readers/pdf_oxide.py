@@ -29,7 +29,7 @@ class _Log(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self.repaired = False
-        self._lost = False
+        self._losses: set[int | None] = set()
         self._starved = False
         for name in _LOGGERS:
             logging.getLogger("pdf_oxide" + name).handlers = [self]
@@ -37,15 +37,18 @@ class _Log(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
         self.repaired = self.repaired or "reconstruction" in message
-        self._lost = self._lost or bool(_LOSS.search(message))
+        if _LOSS.search(message):
+            # It looks at other pages too, for running headers, and then says which it means.
+            page = re.search(r"for page (\d+)", message)
+            self._losses.add(int(page[1]) if page else None)
         self._starved = self._starved or is_out_of_memory(RuntimeError(message))
 
-    def lost_content(self) -> bool:
-        """Whether content was lost since the last call. Raises MemoryError if memory ran out."""
+    def lost_content(self, index: int | None = None) -> bool:
+        """Whether a page lost content since the last call; MemoryError if memory ran out."""
         if self._starved:
             raise MemoryError
-        lost, self._lost = self._lost, False
-        return lost
+        losses, self._losses = self._losses, set()
+        return None in losses or index in losses
 
 
 def read(document: Document, out: Output) -> None:
@@ -66,7 +69,7 @@ def read(document: Document, out: Output) -> None:
             text = pdf.extract_text(number - 1)
             text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
             out.write(text + "\n")
-            lost = log.lost_content()
+            lost = log.lost_content(number - 1)
             if not lost and not text.strip():
                 if _is_picture(pdf, number - 1) and not broken:
                     out.warn("no_text_layer", NO_TEXT_LAYER)

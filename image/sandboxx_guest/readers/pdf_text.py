@@ -91,8 +91,8 @@ def is_picture(page: Page, text: str) -> bool:
     if len(text) > _LONGEST_LABEL:
         return False
     if text.strip():
-        on_page = mupdf.FzStextOptions(mupdf.FZ_STEXT_CLIP_RECT)
-        on_page.clip = mupdf.pdf_bound_page(page, mupdf.FZ_CROP_BOX).internal()
+        bounds = mupdf.pdf_bound_page(page, mupdf.FZ_CROP_BOX)  # named, to outlive its pointer
+        on_page = mupdf.FzStextOptions(0, bounds.internal())
         if _mupdf_text(draw, on_page).strip():
             return False
     device = _PictureDevice()
