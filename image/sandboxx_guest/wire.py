@@ -9,8 +9,11 @@ import struct
 
 VERSION = 1
 
-# Options' length, document's length, seconds allowed.
-JOB = struct.Struct(">IQd")
+# Kind, options' length, document's length, seconds allowed.
+JOB = struct.Struct(">cIQd")
+READ_JOB = b"R"
+CHECK_JOB = b"C"  # one of the doctor's checks; it has no document
+
 # Kind, payload's length.
 HEADER = struct.Struct(">cI")
 MAX_PAYLOAD = 1 << 19
@@ -20,10 +23,11 @@ MAX_JSON = 1 << 13
 HELLO = b"H"  # JSON: the protections found in force
 DATA = b"D"  # bytes of the reader's records
 NOISE = b"N"  # bytes of the reader's stderr
-USAGE = b"U"  # JSON: cpu_seconds and memory of the running reader
-EXIT = b"X"  # JSON: status, cpu_seconds, peak_memory, oom_killed
+USAGE = b"U"  # JSON: cpu_seconds, memory and peak_memory of the running reader
+EXIT = b"X"  # JSON: status, cpu_seconds, peak_memory
 
 # Records, written by the reader.
+CONFINED = b"s"  # empty; sent before the first byte of the job is read
 READER = b"r"  # JSON: format, reader (null until one is chosen)
 COUNT = b"c"  # JSON: pages, encrypted
 PAGE = b"p"  # JSON: number, label
@@ -44,7 +48,9 @@ OUTCOME_STATUS = {
 }
 # The supervisor's exit status when its own deadline passes.
 DEADLINE_STATUS = 124
+DEADLINE_GRACE_SECONDS = 2
 CPU_GRACE_SECONDS = 5
+IDLE_SECONDS = 600  # how long a sandbox waits for a job
 
 WARNING_CODES = ("no_text_layer", "damaged", "embedded_files")
 MAX_WARNINGS = 64  # different ones in a document

@@ -1,0 +1,132 @@
+"""Assemble the sandbox's root filesystem from the Python that runs this script.
+
+The root holds that Python, the locked parsers, the guest package, the shared libraries they need,
+bytecode and the seccomp program; no shell and no pip. It takes neither root nor an engine.
+Progress goes to stdout, a line a step.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+VERSION = f"python{sys.version_info.major}.{sys.version_info.minor}"
+
+_UNUSED_STDLIB = shutil.ignore_patterns(
+    *("site-packages", "dist-packages", "sitecustomize.py", "usercustomize.py", "*.pth"),
+    *("__pycache__", "test", "tests", "config-*", "ensurepip", "venv", "distutils", "lib2to3"),
+    *("idlelib", "tkinter", "turtle*", "pydoc_data", "curses", "sqlite3", "dbm"),
+    *("_test*", "_ctypes_test*", "xx*", "_xx*", "_tkinter*", "_sqlite3*", "_curses*", "_ssl.*"),
+    *("readline*", "_dbm*", "_gdbm*", "nis.*", "ossaudiodev*", "_crypt.*"),
+)
+_UNUSED_PARSER_FILES = ("bin", "*.pth", "pymupdf/mupdf-devel", "olefile/olefile2.py")
+
+
+def run(*command: str | Path, **environment: str) -> str:
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    if done.returncode:
+        lines = (done.stderr or done.stdout).strip().splitlines() or ["no message"]
+        sys.exit(next((line for line in lines if line.startswith("ERROR")), lines[-1]))
+    return done.stdout
+
+
+class Root:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.python = path / "opt/python/bin/python3"
+        self.stdlib = path / "opt/python" / sys.platlibdir / VERSION
+        self.packages = path / "opt/sandboxx"
+        self.inputs: list[str] = []  # the host's files that went in
+
+    def copy(self, source: str | Path, target: str | Path) -> None:
+        Path(target).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, target)
+        self.inputs.append(str(source))
+
+    def add_python(self) -> None:
+        self.copy(Path(sys.executable).resolve(), self.python)
+        stdlib = Path(os.__file__).parent
+        shutil.copytree(stdlib, self.stdlib, ignore=_UNUSED_STDLIB, copy_function=self.copy)
+        extensions = self.stdlib / "lib-dynload"
+        if not extensions.exists():
+            shared = sysconfig.get_config_var("DESTSHARED")
+            shutil.copytree(shared, extensions, ignore=_UNUSED_STDLIB, copy_function=self.copy)
+        # This file fixes sys.path, and turns off `site` and the PYTHON* variables.
+        folders = (self.stdlib, extensions, self.packages)
+        listing = "".join(f"/{folder.relative_to(self.path)}\n" for folder in folders)
+        self.python.with_name("python3._pth").write_text(listing)
+
+    def add_parsers(self) -> None:
+        wheels = HERE / "wheels"  # there when the host has fetched them for a build container
+        run(
+            *(sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--no-user"),
+            *("--require-hashes", "--no-deps", "--only-binary=:all:", "--target", self.packages),
+            *(("--no-index", "--find-links", wheels) if wheels.is_dir() else ()),
+            *("--requirement", HERE / "requirements.txt"),
+        )
+        for pattern in _UNUSED_PARSER_FILES:
+            for path in self.packages.glob(pattern):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def add_guest(self, guest: Path) -> None:
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(guest, self.packages / "sandboxx_guest", ignore=ignore)
+        rules = (HERE / "seccomp_rules.py", self.packages / "seccomp.bpf")
+        run(sys.executable, "-B", "-S", *rules, PYTHONPATH=str(self.packages))
+
+    def add_libraries(self) -> None:
+        """Libraries go to /lib, and the loader to the path that the interpreter names."""
+        # The host's originals are asked, since a copy may have lost its relative search path.
+        binaries = [self.inputs[0], *(name for name in self.inputs if name.endswith(".so"))]
+        binaries += map(str, self.packages.rglob("*.so*"))
+        listing = subprocess.run(["ldd", *binaries], capture_output=True, text=True).stdout
+        for name, path in re.findall(r"^\t(?:(\S+) => )?(/.*) \(0x", listing, re.MULTILINE):
+            place = name or path
+            target = self.path / (place[1:] if place[0] == "/" else f"lib/{Path(place).name}")
+            if not target.exists() and not Path(path).resolve().is_relative_to(self.path):
+                self.copy(path, target)
+
+    def finish(self) -> None:
+        compiler = (sys.executable, "-m", "compileall", "-q", "-j0", "-s", self.path, "-p", "/")
+        folders = (self.stdlib, self.packages)
+        run(*compiler, "--invalidation-mode=unchecked-hash", *folders, PYTHONPYCACHEPREFIX="")
+        for mount_point in ("proc", "dev"):
+            (self.path / mount_point).mkdir()
+        for device in ("null", "urandom"):
+            (self.path / "dev" / device).touch()
+        for path in (self.path, *self.path.rglob("*")):
+            path.chmod(0o755 if path.is_dir() or path.stat().st_mode & 0o100 else 0o644)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("root", type=Path, help="the folder to create")
+    parser.add_argument("--guest", type=Path, default=HERE / "sandboxx_guest")
+    parser.add_argument("--inputs", type=Path, help="list the copied host files here, as JSON")
+    arguments = parser.parse_args()
+
+    root = Root(arguments.root.resolve())
+    print(f"copying {VERSION}", flush=True)
+    root.add_python()
+    print("fetching the parsers", flush=True)
+    root.add_parsers()
+    root.add_guest(arguments.guest)
+    print("copying shared libraries", flush=True)
+    root.add_libraries()
+    print("compiling bytecode", flush=True)
+    root.finish()
+    if arguments.inputs:
+        arguments.inputs.write_text(json.dumps(root.inputs))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except OSError as error:
+        sys.exit(str(error))
