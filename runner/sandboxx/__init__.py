@@ -1,0 +1,22 @@
+"""Text from untrusted PDF, Office and OpenDocument files, read in a disposable sandbox.
+
+The names in `__all__` are the whole public API. Every module of this package is internal.
+"""
+
+from sandboxx._version import __version__
+from sandboxx.api import Sandbox, extract
+from sandboxx.errors import ConfigError
+from sandboxx.result import Attempt, Notice, Page, Result
+from sandboxx.settings import Options
+
+__all__ = [
+    "Attempt",
+    "ConfigError",
+    "Notice",
+    "Options",
+    "Page",
+    "Result",
+    "Sandbox",
+    "__version__",
+    "extract",
+]

@@ -1,0 +1,3 @@
+from sandboxx.cli import main
+
+main()

@@ -1,0 +1,92 @@
+"""The command line. A command parses its arguments, calls the package and renders."""
+
+import importlib
+import os
+import sys
+import traceback
+from typing import Annotated, NoReturn
+
+import typer
+
+from sandboxx._version import __version__
+from sandboxx.cli import signals, terminal
+from sandboxx.cli.exits import ERROR_CODES, Exit
+from sandboxx.errors import SandboxxError
+
+# Each is a module here, with a function `command` and its `EXAMPLES`, or with a Typer `group`.
+COMMANDS = (
+    "extract",
+    "batch",
+    "probe",
+    "sweep",
+    "doctor",
+    "image",
+    "cache",
+    "prune",
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        terminal.emit([f"sandboxx {__version__}\n"])
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Get the text out of PDF, Office and OpenDocument files that nobody trusts.
+
+    Each document is read in a disposable sandbox. Start with: sandboxx extract report.pdf
+    """
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        module = importlib.import_module(f"sandboxx.cli.{name}")
+        if hasattr(module, "group"):
+            app.add_typer(module.group, name=name)
+        else:
+            examples = "\n\n".join(("Examples:", *module.EXAMPLES))
+            app.command(name, epilog=examples)(module.command)
+    return app
+
+
+def _run(arguments: list[str]) -> int:
+    # Setting up every command would take longer than a cache hit does.
+    named = tuple(word for word in arguments[:1] if word in COMMANDS)
+    app = build_app(named if named or arguments == ["--version"] else COMMANDS)
+    try:
+        status = app(arguments or ["--help"], prog_name="sandboxx", standalone_mode=False)
+    except typer.TyperException as error:
+        message = getattr(error, "format_message", error.__str__)().rstrip(".")
+        terminal.say(f"{message}; see `{' '.join(('sandboxx', *named))} --help`")
+        return Exit.USAGE
+    return int(status or 0) if arguments else Exit.USAGE
+
+
+def main() -> NoReturn:
+    try:
+        signals.install()
+        terminal.set_up()
+        status = _run(sys.argv[1:])
+    except signals.Stopped as stop:
+        status = stop.status
+    except SandboxxError as error:
+        terminal.say(str(error))
+        status = ERROR_CODES.get(type(error), Exit.BUG)
+    except Exception as error:
+        if os.environ.get("SANDBOXX_DEBUG"):
+            traceback.print_exc()
+        terminal.say(f"this is a bug: {error!r}; please report it, with SANDBOXX_DEBUG=1 set")
+        status = Exit.BUG
+    signals.ignore()
+    sys.exit(status)

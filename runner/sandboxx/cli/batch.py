@@ -1,0 +1,150 @@
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sandboxx import ranges
+from sandboxx.cli import options, signals, terminal
+from sandboxx.cli.exits import Exit
+from sandboxx.errors import ConfigError, OutputError
+from sandboxx.extractor import Extractor
+from sandboxx.listing import Walker, names_in
+from sandboxx.mirror import Mirror, common_folder
+from sandboxx.payload import Listed
+from sandboxx.policy import Request
+from sandboxx.result import Result, json_pieces
+from sandboxx.settings import Settings
+
+EXAMPLES = (
+    "sandboxx batch inbox > results.jsonl",
+    "sandboxx batch archive --out texts --resume --reuse 200 >> results.jsonl",
+    "find . -name '*.pdf' -print0 | sandboxx batch --files-from - -0",
+)
+_SKIPPED = "done before"
+
+
+class _Batch:
+    def __init__(self, mirror: Mirror | None, resume: bool, bar: terminal.Bar) -> None:
+        self.counts: Counter[str] = Counter()
+        self._errors: set[str | None] = set()
+        self._mirror = mirror
+        self._resume = resume
+        self._bar = bar
+        self._walker = self._new_walker()
+        self._began = time.monotonic()
+
+    def _new_walker(self) -> Walker:
+        return Walker(skip=str(self._mirror.folder) if self._mirror else None)
+
+    def count_ahead(self, names: Iterable[str | None]) -> None:
+        def count() -> None:
+            walker = self._new_walker()
+            self._bar.set_total(sum(1 for name in names if name for _ in walker.walk(name)))
+
+        threading.Thread(target=count, daemon=True).start()
+
+    def inputs(self, names: Iterable[str | None]) -> Iterator[Listed | None]:
+        for name in names:
+            for found in self._walker.walk(name) if name is not None else [None]:
+                if found and not found.problem and self._is_done(found):
+                    self.counts[_SKIPPED] += 1
+                    self._bar.advance()
+                    found = None
+                yield found
+
+    def _is_done(self, found: Listed) -> bool:
+        return bool(self._resume and self._mirror and self._mirror.is_done(found.path))
+
+    def record(self, found: Listed, result: Result) -> bool:
+        """Write a document's text file and its line, both or neither. False if stdout is gone."""
+        with signals.deferred():
+            try:
+                if self._mirror and result.status == "ok":
+                    self._mirror.write(found.path, result)
+            except OutputError as error:
+                result = replace(result, status="error", reason="output", message=str(error))
+            said_before = result.reason == "engine" and "engine" in self._errors
+            if result.status != "ok" and not said_before:
+                terminal.report(result)
+            if result.status == "error":
+                self._errors.add(result.reason)
+            self.counts["read" if result.status == "ok" else result.status] += 1
+            self._bar.advance()
+            return terminal.emit(json_pieces(result))
+
+    def summary(self) -> str:
+        seconds, total = time.monotonic() - self._began, self.counts.total()
+        counts = {"read": 0, **self.counts}
+        words = ", ".join(f"{count} {state}" for state, count in counts.items())
+        line = f"{total} input{'s' * (total != 1)} in {seconds:.1f} s: {words}"
+        if passed_over := self._walker.passed_over:
+            line += f"; symlinks and special files passed over: {passed_over}"
+        return line
+
+    def exit_code(self) -> Exit:
+        if self._errors & {"engine", "output"}:
+            return Exit.ENGINE if "engine" in self._errors else Exit.OUTPUT
+        return Exit.SOME_FAILED if set(self.counts) - {"read", _SKIPPED} else Exit.OK
+
+
+def _names(paths: list[str], files_from: str | None, null: bool) -> Iterator[str | None]:
+    yield from paths
+    if files_from is not None:
+        yield from names_in(files_from, null=null)
+
+
+@options.with_settings(*options.READING, *options.BULK)
+def command(
+    settings: Settings,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="PATH...", help="Files and folders.")
+    ] = None,
+    files_from: Annotated[
+        str | None, typer.Option(metavar="FILE", help="More paths, one a line; - for stdin.")
+    ] = None,
+    null: Annotated[
+        bool, typer.Option("--null", "-0", help="That list ends each name with NUL.")
+    ] = False,
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Also write a text file for each document.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Skip documents whose text file is up to date.")
+    ] = False,
+    pages: options.Pages = None,
+    layout: options.Layout = False,
+    password_file: options.PasswordFile = None,
+    json: Annotated[bool, typer.Option("--json", hidden=True)] = True,  # as `extract` takes it
+) -> int:
+    """Read many documents, and print a line of JSON for each as it finishes.
+
+    Exit codes: 0 all were read, 1 some were not, 69 no sandbox, 74 output cannot be written.
+    """
+    paths = paths or []
+    if not paths and files_from is None:
+        raise ConfigError("there is nothing to read; name files or folders, or use --files-from")
+    if resume and out is None:
+        raise ConfigError("--resume goes by the text files in --out; name that folder")
+    request = Request(ranges.parse(pages), layout, options.password(password_file))
+    base = common_folder(paths) if files_from is None else Path.cwd()
+    mirror = None if out is None else Mirror(out, base)
+    with Extractor(settings) as extractor, terminal.progress_bar() as bar:
+        batch = _Batch(mirror, resume, bar)
+        if bar.shown and (files_from is None or (files_from != "-" and Path(files_from).is_file())):
+            batch.count_ahead(_names(paths, files_from, null))
+        inputs = batch.inputs(_names(paths, files_from, null))
+        try:
+            with closing(extractor.read_many(inputs, request)) as results:
+                if not all(batch.record(found, result) for found, result in results):
+                    return Exit.OUTPUT
+        except signals.Stopped:
+            terminal.say(f"stopped after {batch.summary()}")
+            raise
+    terminal.say(batch.summary())
+    return Exit.OUTPUT if extractor.lost_metrics else batch.exit_code()

@@ -1,0 +1,31 @@
+from contextlib import closing
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from sandboxx import engines
+from sandboxx.cli import options, terminal
+from sandboxx.errors import ConfigError
+from sandboxx.settings import Settings
+
+group = typer.Typer(help="Build the sandbox image ahead of its first use.")
+
+
+@group.command(epilog="Example: sandboxx image build --base python:3.13-slim --tag sandboxx:prod")
+@options.with_settings("engine", "base")
+def build(
+    settings: Settings,
+    tag: Annotated[str | None, typer.Option(metavar="NAME", help="Also give it this name.")] = None,
+) -> None:
+    """Build the image unless it is up to date, and print the name that --image takes."""
+    if tag and engines.name_of(settings) != "docker":
+        raise ConfigError("--tag names a Docker image, and the engine is bubblewrap; leave it out")
+    with closing(engines.create(replace(settings, image=None, build=True))) as engine:
+        engine.prepare(lambda: None)
+        if tag:
+            from sandboxx.engines.docker import DockerEngine
+
+            assert isinstance(engine, DockerEngine)
+            engine.tag(tag)
+        terminal.emit([f"{tag or engine.image()}\n"])

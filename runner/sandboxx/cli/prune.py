@@ -1,0 +1,19 @@
+from sandboxx import engines
+from sandboxx.cli import options, terminal
+from sandboxx.image import roots
+from sandboxx.settings import Settings
+from sandboxx_guest.text import one_line
+
+EXAMPLES = ("sandboxx prune",)
+
+
+@options.with_settings("engine", "image", "base")
+def command(settings: Settings) -> None:
+    """Remove the containers of runs that died, and outdated images.
+
+    Live runs' containers stay, as do images in use and images that you tagged.
+    """
+    engine = engines.create(settings)
+    removed = engine.remove_orphans() + engine.remove_outdated_images()
+    removed += roots.remove_outdated(settings.image)
+    terminal.emit([f"removed {one_line(name)}\n" for name in removed] or ["nothing to remove\n"])

@@ -1,0 +1,162 @@
+"""Stdout and stderr. Names and messages pass through `one_line` on their way to a person."""
+
+import io
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TextIO
+
+from sandboxx import ranges
+from sandboxx.errors import OutputError
+from sandboxx.result import Result
+from sandboxx_guest.text import one_line
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_ADVICE = {
+    "unsupported": "sandboxx reads PDF, Office, OpenDocument and RTF files",
+    "corrupt": "get another copy",
+    "unsafe": "treat it as hostile",
+    "oom": "retry later, or raise --memory",
+    "timeout": "retry later, or raise --timeout",
+    "crash": "retry later",
+}
+_LONGEST_PAGE_LIST = 100
+
+log = logging.getLogger("sandboxx")
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def set_up() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log.addHandler(_Handler())
+    log.propagate = False
+
+
+def _silence(stream: TextIO) -> None:
+    """Or Python would try to flush it again at exit, and complain."""
+    with suppress(OSError), open(os.devnull, "wb") as null:
+        os.dup2(null.fileno(), stream.fileno())
+
+
+def say(message: str) -> None:
+    if sys.stderr is None:
+        return
+    try:
+        sys.stderr.write(f"sandboxx: {one_line(message)}\n")
+        sys.stderr.flush()
+    except OSError:
+        _silence(sys.stderr)
+
+
+def emit(pieces: Iterable[str]) -> bool:
+    """Write to stdout. False means that its reader has left, which needs no message."""
+    if sys.stdout is None:
+        return False
+    try:
+        for piece in pieces:
+            sys.stdout.write(piece)
+        sys.stdout.flush()
+    except OSError as error:
+        _silence(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            return False
+        raise OutputError(f"stdout cannot be written: {error.strerror}; check the disk") from None
+    return True
+
+
+def emit_json(value: object) -> bool:
+    return emit([json.dumps(value), "\n"])
+
+
+def emit_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    """A heading that starts with ">" aligns its column to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in headings:
+        right = heading.startswith(">")
+        table.add_column(heading.lstrip(">"), justify="right" if right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(one_line(cell)) for cell in row))
+    console = Console(width=None if is_terminal(sys.stdout) else 1000)
+    with console.capture() as captured:
+        console.print(table)
+    emit(line.rstrip() + "\n" for line in captured.get().splitlines())
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
+
+
+def explain(result: Result) -> str:
+    """Why a document was not read, and what to do about it."""
+    advice = _ADVICE.get(result.reason or "")
+    if result.reason == "encrypted" and str(result.message).endswith(("a password", "is wrong")):
+        advice = "give it with --password-file or SANDBOXX_PASSWORD"
+    reason = "" if result.status == "error" else f"{result.reason}: "
+    return f"{reason}{result.message}" + (f"; {advice}" if advice else "")
+
+
+def report(result: Result) -> None:
+    """Tell stderr what went wrong with a document, or what its text lacks."""
+    if result.status != "ok":
+        say(explain(result) if result.reason == "engine" else f"{result.file}: {explain(result)}")
+        return
+    for notice in result.warnings:
+        listed = ranges.show(ranges.of(notice.pages))
+        if len(listed) > _LONGEST_PAGE_LIST:
+            listed = listed[:_LONGEST_PAGE_LIST].rpartition(",")[0] + ",…"
+        where = f" (page{'s' * (len(notice.pages) > 1)} {listed})" if listed else ""
+        say(f"{result.file}: warning: {notice.code}{where}: {notice.message}")
+
+
+class Bar:
+    def __init__(self, progress: "Progress | None") -> None:
+        self.shown = progress is not None
+        self._progress = progress
+
+    def set_total(self, total: int) -> None:
+        if self._progress:
+            self._progress.update(self._progress.task_ids[0], total=total)
+
+    def advance(self) -> None:
+        if self._progress:
+            task = self._progress.tasks[0]
+            self._progress.update(task.id, advance=1, rate=f"{task.speed or 0:.1f}/s")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Bar]:
+    """On stderr, if that is a terminal."""
+    if not is_terminal(sys.stderr):
+        yield Bar(None)
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.fields[rate]}"),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
+        transient=True,
+        redirect_stdout=is_terminal(sys.stdout),  # so that lines go above the bar
+    ) as shown:
+        shown.add_task("", total=None, rate="")
+        yield Bar(shown)

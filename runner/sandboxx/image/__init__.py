@@ -1,0 +1,1 @@
+"""Building the sandbox image, on the host or from the Containerfile."""

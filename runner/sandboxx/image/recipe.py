@@ -1,0 +1,55 @@
+"""The files that an image is made from, and the names that follow from them."""
+
+import functools
+import hashlib
+import re
+import sys
+from pathlib import Path
+
+import sandboxx_guest
+from sandboxx.settings import Settings
+
+LABEL = "sandboxx.image"
+REPOSITORY = "sandboxx"
+DEFAULT_BASE = "docker.io/library/python:3.13-slim"
+
+GUEST = Path(sandboxx_guest.__file__).parent
+_PACKAGED = Path(__file__).parent.parent / "_recipe"
+FOLDER = _PACKAGED if _PACKAGED.is_dir() else GUEST.parent.parent  # a wheel, or else a checkout
+_FILES = ("Containerfile", "image/assemble.py", "image/seccomp_rules.py", "image/requirements.txt")
+
+
+def files() -> dict[str, Path]:
+    """Each file, by its name in a build context."""
+    guest = {f"image/{path.relative_to(GUEST.parent)}": path for path in GUEST.rglob("*.py")}
+    return dict(sorted(({name: FOLDER / name for name in _FILES} | guest).items()))
+
+
+def short_hash(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:16]
+
+
+@functools.cache
+def digest() -> str:
+    """The readers' version: it changes with the guest's code and with the lock."""
+    hashes = (hashlib.sha256(path.read_bytes()).hexdigest() for path in files().values())
+    return short_hash(*files(), *hashes)
+
+
+def portable_name(base: str) -> str:
+    return f"{REPOSITORY}:{short_hash(digest(), base)}"
+
+
+def is_own_name(name: str) -> bool:
+    return bool(re.fullmatch(rf"{REPOSITORY}:[0-9a-f]{{16}}", name))
+
+
+def tells_content(name: str) -> bool:
+    """Whether the name cannot move to another image, as a tag can."""
+    return is_own_name(name) or "sha256:" in name
+
+
+def base_for(settings: Settings, endpoint: str) -> str | None:
+    """The Containerfile's base, or None where the host's own Python can run on the engine."""
+    local = sys.platform == "linux" and endpoint.startswith("unix:")
+    return settings.base or (None if local else DEFAULT_BASE)

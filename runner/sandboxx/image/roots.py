@@ -1,0 +1,142 @@
+"""The host route: root filesystems assembled from this Python, kept in a folder.
+
+A root is named by a hash of the recipe and of every host file copied into it. A stamp remembers
+those files' sizes and times, so that an ordinary run needs only to stat them.
+"""
+
+import fcntl
+import hashlib
+import json
+import logging
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sandboxx.errors import EngineError
+from sandboxx.image import recipe
+
+log = logging.getLogger("sandboxx")
+
+
+def home() -> Path:
+    """Root's is outside its home folder, since bubblewrap reads it as an unprivileged user."""
+    if chosen := os.environ.get("SANDBOXX_IMAGE_DIR"):
+        return Path(chosen).resolve()
+    if os.geteuid() == 0:
+        return Path("/var/cache/sandboxx")
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "sandboxx")
+
+
+def _stamp() -> Path:
+    key = recipe.short_hash(recipe.digest(), os.path.realpath(sys.executable))
+    return home() / f"stamp-{key}.json"
+
+
+def _state(paths: list[str]) -> str:
+    return recipe.short_hash(*(f"{s.st_size} {s.st_mtime_ns}" for s in map(os.stat, paths)))
+
+
+def _current() -> Path | None:
+    try:
+        stamp = json.loads(_stamp().read_bytes())
+        return home() / str(stamp["root"]) if stamp["state"] == _state(stamp["inputs"]) else None
+    except (OSError, ValueError, KeyError):
+        return None
+
+
+def image_name(root: Path) -> str:
+    return f"{recipe.REPOSITORY}:{root.name.removeprefix('root-')}"
+
+
+def current_name() -> str | None:
+    """The image's name, if it has been built and none of its inputs has changed since."""
+    return image_name(root) if (root := _current()) else None
+
+
+@contextmanager
+def build_lock(check: Callable[[], None]) -> Iterator[None]:
+    """Two first runs at once take turns, and the second finds the work done."""
+    try:
+        if not home().is_dir():
+            home().mkdir(parents=True, exist_ok=True)
+            home().chmod(0o755)
+        with open(home() / "lock", "wb", opener=lambda p, f: os.open(p, f, 0o600)) as lock:
+            while True:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    check()
+                    time.sleep(0.1)
+            yield
+    except OSError as error:
+        raise EngineError(
+            f"the image cannot be built in {home()}: {error.strerror or error};"
+            " set SANDBOXX_IMAGE_DIR to a folder with 1 GB free"
+        ) from None
+
+
+def _assemble(check: Callable[[], None]) -> Path:
+    from sandboxx.image.steps import run_step
+
+    log.warning("building the sandbox image, once")
+    work = home() / "building"
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    try:
+        script = recipe.FOLDER / "image/assemble.py"
+        arguments = (work / "root", "--guest", recipe.GUEST, "--inputs", work / "inputs")
+        run_step([sys.executable, script, *arguments], check)
+        inputs = sorted(json.loads((work / "inputs").read_bytes()))
+        hashes = (hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in inputs)
+        root = home() / f"root-{recipe.short_hash(recipe.digest(), *hashes)}"
+        if not root.exists():
+            (work / "root").rename(root)
+        stamp = {"root": root.name, "inputs": inputs, "state": _state(inputs)}
+        (work / "stamp").write_text(json.dumps(stamp))
+        (work / "stamp").replace(_stamp())
+        return root
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def ensure(may_build: bool, check: Callable[[], None]) -> Path:
+    if (root := _current()) and root.is_dir():
+        return root
+    if not may_build:
+        raise EngineError("the image is not built; run `sandboxx image build`")
+    with build_lock(check):
+        return root if (root := _current()) and root.is_dir() else _assemble(check)
+
+
+def hold(root: Path) -> int:
+    """Keep `remove_outdated` away from a root for as long as the returned descriptor is open."""
+    descriptor = os.open(root, os.O_RDONLY)
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    return descriptor
+
+
+def remove_outdated(keep: str | None) -> list[str]:
+    if not home().is_dir():
+        return []
+    removed = []
+    with build_lock(lambda: None):
+        for root in set(home().glob("root-*")) - {_current(), Path(keep or "").resolve()}:
+            descriptor = os.open(root, os.O_RDONLY)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(home() / "building", ignore_errors=True)
+                shutil.rmtree(root.rename(home() / "building"))  # never half a root by its name
+                removed.append(f"root {root}")
+            except BlockingIOError:
+                pass
+            finally:
+                os.close(descriptor)
+        for stamp in set(home().glob("stamp-*.json")) - {_stamp()}:
+            if not (home() / json.loads(stamp.read_bytes())["root"]).exists():
+                stamp.unlink()
+    return removed

@@ -1,0 +1,49 @@
+"""Running a long step of a build, with its progress logged."""
+
+import logging
+import os
+import select
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sandboxx.errors import EngineError
+from sandboxx_guest.text import one_line
+
+log = logging.getLogger("sandboxx")
+
+
+def run_step(command: Sequence[str | Path], check: Callable[[], None]) -> None:
+    environment = {key: value for key, value in os.environ.items() if key != "SANDBOXX_PASSWORD"}
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            env=environment,
+            bufsize=0,
+            start_new_session=True,
+        ) as step,
+    ):
+        assert step.stdout
+        try:
+            while True:
+                check()
+                if select.select([step.stdout], [], [], 0.1)[0]:
+                    if not (line := step.stdout.readline()):
+                        break
+                    log.warning("  %s", one_line(line.decode(errors="replace")))
+        except BaseException:
+            os.killpg(step.pid, signal.SIGKILL)
+            raise
+        if step.wait():
+            errors.seek(0)
+            last = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise EngineError(
+                f"the image cannot be built: {one_line(last)[:300]}; check that pip can reach its"
+                " index, or name a built image with --image"
+            )
