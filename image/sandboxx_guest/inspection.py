@@ -40,6 +40,13 @@ def _cgroup_limits() -> dict[str, float | None]:
     return {"memory": memory, "swap": swap, "pids": pids, "cpus": cpus}
 
 
+def _root_is_read_only() -> bool:
+    """From the list of mounts, since gVisor's statvfs leaves the flag out."""
+    mounts = (line.split() for line in _read("/proc/self/mounts").splitlines())
+    options = [words[3].split(",") for words in mounts if words[1] == "/"]
+    return bool(options) and "ro" in options[-1]
+
+
 def protections() -> dict[str, object]:
     status = _status("self")
     address_space = resource.getrlimit(resource.RLIMIT_AS)[1]
@@ -48,7 +55,7 @@ def protections() -> dict[str, object]:
         "uid": os.getuid(),
         "capabilities": int(status["CapPrm"], 16) | int(status["CapBnd"], 16),
         "seccomp": status.get("Seccomp") == "2",
-        "read_only": bool(os.statvfs("/").f_flag & os.ST_RDONLY),
+        "read_only": _root_is_read_only(),
         "address_space": None if address_space == resource.RLIM_INFINITY else address_space,
         **_cgroup_limits(),
     }

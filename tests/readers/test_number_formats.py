@@ -1,6 +1,6 @@
 import pytest
 
-from workbooks import written
+from support.workbooks import written
 
 ACCOUNTING = '_($* #,##0.00_);_($* (#,##0.00);_($* "-"??_);_(@_)'
 PHONE = "[<=9999999]###-####;(###) ###-####"

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from odf_builder import box, flat, slide, zipped
+from support.odf_builder import box, flat, slide, zipped
 
 HARVEST = Path(__file__).parent / "files" / "harvest.fodp"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from odf_builder import box, cell, content, flat, p, row, table, zipped
+from support.odf_builder import box, cell, content, flat, p, row, table, zipped
 
 
 @pytest.fixture(params=[zipped, flat])

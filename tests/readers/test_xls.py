@@ -1,7 +1,7 @@
 import struct
 from pathlib import Path
 
-from workbooks import biff, substream, xls
+from support.workbooks import biff, substream, xls
 
 WORKSHEET, CHART = 0x10, 0x20
 

@@ -1,6 +1,6 @@
 import struct
 
-from workbooks import brt, links, wide, xlsb
+from support.workbooks import brt, links, wide, xlsb
 
 ROW = brt(0, bytes(17))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from workbooks import MAIN, links, report, worksheet, written, xlsx
+from support.workbooks import MAIN, links, report, worksheet, written, xlsx
 
 
 def text_cell(text, place=""):

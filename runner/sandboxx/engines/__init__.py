@@ -16,7 +16,7 @@ DOCKER_SOCKET = "/var/run/docker.sock"
 log = logging.getLogger("sandboxx")
 
 
-def _docker_is_set_up() -> bool:
+def docker_is_set_up() -> bool:
     """Set up is not the same as answering: protection never changes because a daemon stopped."""
     if os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT"):
         return True
@@ -36,9 +36,7 @@ def name_of(settings: Settings) -> str:
         raise ConfigError("runtime and base are settings of the docker engine, not of bubblewrap")
     if settings.engine != "auto":
         return settings.engine
-    return (
-        "docker" if for_docker or sys.platform != "linux" or _docker_is_set_up() else "bubblewrap"
-    )
+    return "docker" if for_docker or sys.platform != "linux" or docker_is_set_up() else "bubblewrap"
 
 
 def known_image(settings: Settings) -> str | None:

@@ -38,6 +38,8 @@ def host_config(limits: Limits, runtime: str | None, podman: bool) -> dict[str, 
     # A core limit of 1, unlike 0, also stops a dump that is piped to a handler on the host.
     # With no room for message queues, nothing can be written to /dev/mqueue.
     ulimits = {"core": 1, "nofile": 1024, "msgqueue": 0}
+    if podman:  # its default is more than some hosts allow; this one counts all of nobody's threads
+        ulimits["nproc"] = 8192
     config = {
         "network_mode": "none",
         "read_only": True,
@@ -68,7 +70,7 @@ def container_config(limits: Limits, gvisor: bool, podman: bool, preload: bool) 
         "working_dir": "/",
         "labels": {ownership.LABEL: ownership.mine()},
         "network_disabled": True,  # spares the set-up of a network that has nothing in it
-        "healthcheck": {"test": ["NONE"]},
+        "healthcheck": None if podman else {"test": ["NONE"]},  # Podman 4 would schedule "NONE"
         "stop_signal": "SIGKILL",  # a daemon that shuts down need not wait for it
         "stdin_open": True,
         "detach": False,  # with stdin_open: stdin closes when this client goes

@@ -83,10 +83,9 @@ def from_root(daemon: Daemon, root: Path, check: Callable[[], None]) -> str:
     with _building(daemon, check) as api:
         if not _exists(api, name):
             log.warning("importing the sandbox image as %s", name)
-            repository, _, tag = name.partition(":")
             changes = [f"LABEL {recipe.LABEL}=1", f"USER {NOBODY}:{NOBODY}"]
             with _archive({path.name: path for path in root.iterdir()}, check) as archive:
-                reply = api.import_image_from_data(archive, repository, tag, changes=changes)
+                reply = api.import_image_from_data(archive, name, changes=changes)
             _follow(map(json.loads, reply.splitlines()), check)
     return name
 

@@ -1,0 +1,106 @@
+"""Real engines for every test. One that cannot be had fails its tests; none is skipped quietly.
+
+SANDBOXX_TEST_ENGINES narrows the list. Its first is the engine of the tests that take no `engine`.
+"""
+
+import ctypes
+import functools
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from sandboxx import engines
+from sandboxx.settings import Settings, load
+from support import commands, daemons, standins
+
+ENGINES = os.environ.get("SANDBOXX_TEST_ENGINES", "docker,bubblewrap,podman,gvisor").split(",")
+PR_SET_CHILD_SUBREAPER = 36
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return f"engines: {', '.join(ENGINES)}"
+
+
+class Engines:
+    """Each daemon, image and stand-in image is made when it is first needed, and once."""
+
+    def __init__(self, stack):
+        self._stack = stack
+        self.private = functools.cache(lambda kind: stack.enter_context(daemons.private(kind)).host)
+        self.standin_root = functools.cache(
+            lambda: stack.enter_context(standins.derived_root(standins.reader_files()))
+        )
+        self._host = os.environ.get("DOCKER_HOST")
+        self._answers = functools.cache(lambda: daemons.answers(self._host))
+        self._built = set()
+        self._standins = {}
+
+    def use(self, name, patch):
+        """Point the environment, and so the library and the command, at this engine."""
+        patch.setenv("SANDBOXX_ENGINE", "bubblewrap" if name == "bubblewrap" else "docker")
+        patch.setenv("SANDBOXX_RUNTIME", "runsc" if name == "gvisor" else "")
+        patch.setenv("SANDBOXX_IMAGE", "")
+        if name == "docker" and self._answers():
+            patch.setenv("DOCKER_HOST", self._host or "")
+        elif name != "bubblewrap":
+            patch.setenv("DOCKER_HOST", self.private("podman" if name == "podman" else "docker"))
+        if name not in self._built:
+            engine = engines.create(load({}))
+            engine.prepare(lambda: None)
+            engine.remove_orphans()
+            engine.close()
+            self._built.add(name)
+
+    def standin_image(self):
+        if os.environ["SANDBOXX_ENGINE"] == "bubblewrap":
+            return str(self.standin_root())
+        host = os.environ["DOCKER_HOST"]
+        if host not in self._standins:
+            self._standins[host] = self._stack.enter_context(standins.imported(self.standin_root()))
+        return self._standins[host]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def engines_at_hand():
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
+        for name in ("config", "password", *Settings.__dataclass_fields__):
+            patch.delenv(f"SANDBOXX_{name.upper()}", raising=False)
+        at_hand = Engines(stack)
+        at_hand.use(ENGINES[0], patch)
+        yield at_hand
+
+
+def _engine_fixture(*names):
+    @pytest.fixture(params=[name for name in ENGINES if name in names])
+    def fixture(request, engines_at_hand, monkeypatch):
+        """Runs the test on each engine, and checks that it leaves no sandbox behind."""
+        engines_at_hand.use(request.param, monkeypatch)
+        before = commands.sandboxes()
+        yield request.param
+        if request.param == "bubblewrap":  # a killed process takes a moment to go
+            commands.wait_until(lambda: commands.sandboxes() <= before, 5)
+        assert commands.sandboxes() <= before
+
+    return fixture
+
+
+engine = _engine_fixture("docker", "bubblewrap", "podman", "gvisor")
+main_engine = _engine_fixture("docker", "bubblewrap")
+docker_engine = _engine_fixture("docker")
+bubblewrap_engine = _engine_fixture("bubblewrap")
+
+
+@pytest.fixture
+def standin(request, engines_at_hand, monkeypatch):
+    """Selects the stand-in image, and gives the function that makes its documents."""
+    for name in request.fixturenames:
+        if name.endswith("engine"):
+            request.getfixturevalue(name)
+    monkeypatch.setenv("SANDBOXX_IMAGE", engines_at_hand.standin_image())
+    return standins.standin

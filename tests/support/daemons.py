@@ -1,0 +1,99 @@
+"""Private Docker and Podman daemons, which share nothing with the machine's own."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import docker
+import pytest
+
+SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin:/sbin"
+
+
+@dataclass
+class Daemon:
+    host: str
+    process: subprocess.Popen
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(60)
+
+
+def program(name):
+    found = shutil.which(name, path=SEARCH_PATH)
+    if not found:
+        pytest.fail(f"{name} is not installed; scripts/test installs it when run as root")
+    return found
+
+
+def answers(host=None):
+    try:
+        with docker.APIClient(host, timeout=5) if host else docker.from_env().api as client:
+            return client.ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+def _dockerd(folder):
+    runsc = shutil.which("runsc")
+    runtimes = {"runsc": {"path": runsc, "runtimeArgs": ["--network=none"]}} if runsc else {}
+    (folder / "daemon.json").write_text(json.dumps({"runtimes": runtimes}))
+    return [
+        *(program("dockerd"), "--config-file", folder / "daemon.json", "--pidfile", folder / "pid"),
+        *("--data-root", folder / "data", "--exec-root", folder / "exec"),
+        *(
+            "--containerd-namespace",
+            folder.name,
+            "--containerd-plugins-namespace",
+            folder.name + "p",
+        ),
+        *("--bridge=none", "--iptables=false", "--ip-forward=false", "--ip-masq=false", "--host"),
+    ]
+
+
+def _podman(folder):
+    return [
+        *(program("podman"), "--root", folder / "data", "--runroot", folder / "run"),
+        *("--tmpdir", folder / "tmp", "--events-backend", "none"),
+        *("--runtime", "runc", "--cgroup-manager", "cgroupfs"),  # crun refuses hybrid cgroups
+        *("system", "service", "--time", "0"),
+    ]
+
+
+def _remove(folder):
+    mounts = [line.split()[1] for line in Path("/proc/mounts").read_text().splitlines()]
+    for mount in sorted(mounts, reverse=True):
+        if Path(mount).is_relative_to(folder):
+            subprocess.run(["umount", "--lazy", mount], check=False)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def private(kind):
+    """Start "docker" (with gVisor as a runtime) or "podman"."""
+    if os.geteuid():
+        pytest.fail(f"a private {kind} daemon takes root; see SANDBOXX_TEST_ENGINES in the docs")
+    folder = Path(tempfile.mkdtemp(prefix="sbx", dir="/tmp"))  # a socket's path must be short
+    host = f"unix://{folder}/sock"
+    command = [*{"docker": _dockerd, "podman": _podman}[kind](folder), host]
+    with open(folder / "log", "wb") as log:
+        environment = os.environ | {"PATH": SEARCH_PATH}
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
+    daemon = Daemon(host, process)
+    try:
+        deadline = time.monotonic() + 60
+        while not answers(host):
+            if process.poll() is not None or time.monotonic() > deadline:
+                pytest.fail(f"{kind} did not start:\n{(folder / 'log').read_text()[-2000:]}")
+            time.sleep(0.1)
+        yield daemon
+    finally:
+        daemon.stop()
+        _remove(folder)

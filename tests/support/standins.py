@@ -1,0 +1,109 @@
+"""Images whose PDF readers misbehave on request. None of this is in the shipped image.
+
+A stand-in document carries Python code. The stand-in image runs it in the reader's process, after
+the real confinement, with `out`, `document` and the `reader`'s name at hand. Every other document
+goes to the real reader.
+"""
+
+import hashlib
+import os
+import shutil
+import textwrap
+from contextlib import contextmanager
+from pathlib import Path
+
+from sandboxx.engines.docker_daemon import Daemon
+from sandboxx.image import docker_build, roots
+
+GUEST = "opt/sandboxx/sandboxx_guest"
+_MARK = b"%PDF-1.7 stand-in\n"
+_PRELUDE = """
+import ctypes, json, os, signal, sys, time
+from sandboxx_guest import wire
+from sandboxx_guest.errors import Refusal
+
+def send(data):
+    while data:
+        data = data[os.write(3, data):]
+
+def record(kind, payload=b"", **fields):
+    payload = json.dumps(fields).encode() if fields else payload
+    send(wire.HEADER.pack(kind, len(payload)) + payload)
+
+def pages(*texts):
+    for number in out.pages(len(texts)):
+        text = texts[number - 1]
+        with out.page(number):
+            out.write(text() if callable(text) else text)
+
+def hang():
+    time.sleep(3600)
+
+def eat():
+    held = []
+    while True:
+        held.append(b"x" * (1 << 24))
+
+def segfault():
+    ctypes.string_at(0)
+"""
+_READER = """
+import importlib
+
+def read(document, out):
+    if not document.data.startswith({mark!r}):
+        return importlib.import_module("sandboxx_guest.readers.{module}").read(document, out)
+    code = document.data.partition(b"\\0")[0][len({mark!r}):].decode()
+    exec({prelude!r} + code, {{"out": out, "document": document, "reader": {name!r}}})
+"""
+_MODULES = {"pymupdf": "pdf", "pdf_oxide": "pdf_oxide", "liteparse": "pdf_layout"}
+
+
+def standin(code):
+    """A document that makes each reader run this code. Bytes after a NUL are ignored."""
+    return _MARK + textwrap.dedent(code).encode() + b"\n"
+
+
+def real_root():
+    return roots.ensure(True, lambda: None)
+
+
+def reader_files():
+    table = (real_root() / GUEST / "formats.py").read_text()
+    table += '\nREADERS["pdf"] = {name: "standin_" + name for name in READERS["pdf"]}\n'
+    table += 'LAYOUT_MODULE = "standin_liteparse"\n'
+    files = {f"{GUEST}/formats.py": table}
+    for name, module in _MODULES.items():
+        source = _READER.format(mark=_MARK, module=module, prelude=_PRELUDE, name=name)
+        files[f"{GUEST}/readers/standin_{name}.py"] = source
+    return files
+
+
+@contextmanager
+def derived_root(files):
+    """The real root, in hard links, with some files replaced."""
+    key = hashlib.sha256(repr((real_root(), files, os.getpid())).encode()).hexdigest()[:12]
+    root = roots.home() / f"test-{key}"
+    shutil.copytree(real_root(), root, copy_function=os.link)
+    try:
+        for name, content in files.items():
+            path = root / name
+            for stale in (path, *path.parent.glob(f"__pycache__/{path.stem}.*")):
+                stale.unlink(missing_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+            path.chmod(0o644)
+        yield root
+    finally:
+        shutil.rmtree(root)
+
+
+@contextmanager
+def imported(root: Path):
+    """The root as an image of the daemon that the environment names."""
+    daemon = Daemon()
+    name = docker_build.from_root(daemon, root, lambda: None)
+    try:
+        yield name
+    finally:
+        with daemon.client() as api:
+            api.remove_image(name, force=True)
