@@ -32,6 +32,7 @@ class Pool:
     def __init__(self, settings: Settings, warm: int = 0) -> None:
         self.limits = Limits(settings.memory, settings.cpus, settings.pids)
         self.trouble: str | None = None  # why the last start failed
+        self.has_started = False  # whether any sandbox has
         self._settings = settings
         self._warm = warm
         self._threads = ThreadPoolExecutor(4096, "sandboxx-pool")  # started only when all are busy
@@ -75,6 +76,7 @@ class Pool:
                     return conversation
                 self.discard(conversation)
             if self._warm:
+                check()  # what was suppressed may have been its deadline
                 break
         self.prepare()
         preload = limits == self.limits and self._settings.reuse > 1
@@ -139,7 +141,7 @@ class Pool:
         except EngineError as error:
             self.trouble = str(error)
             raise
-        self.trouble = None
+        self.trouble, self.has_started = None, True
         return conversation
 
     def _await(self, starting: Future[Conversation], check: Callable[[], None]) -> Conversation:
@@ -169,9 +171,15 @@ class Pool:
             self._standby.append(self._threads.submit(self._start, self.limits, True))
 
     def _keep_warm(self) -> None:
-        """Replace the waiting sandboxes that have died, are about to expire or never started."""
+        """Replace the waiting sandboxes that have died, are about to expire or never started.
+
+        After a failed start one is replaced in any case, to find out whether the trouble is over.
+        """
         while not self._closing.is_set():
             with self._lock:
+                all_ready = self._standby and all(map(_is_ready, self._standby))
+                if self.trouble and all_ready and not self._closing.is_set():
+                    self._threads.submit(self._abandon, self._standby.popleft())
                 for waiting in list(self._standby):
                     if self._closing.is_set() or not waiting.done():
                         continue
