@@ -1,0 +1,1 @@
+"""The upload service. It needs the `server` extra."""
