@@ -1,12 +1,14 @@
 """A folder of text files that mirrors the inputs. No two inputs share a text file.
 
 A file gets ".txt" added. A folder whose name could be taken for a text file's, or for the "_" that
-stands for the root of the filesystem, gets "_" added.
+stands for the root of the filesystem, gets "_" added. A name that is too long, or could be taken
+for one that was, is cut and ends in its hash.
 """
 
 import hashlib
 import os
 import re
+import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +18,7 @@ from sandboxx.files import write_atomically
 from sandboxx.result import Result, text_pieces
 
 _AMBIGUOUS = re.compile(r"(\A|\.txt)_*\Z")
+_SHORTENED = re.compile(r"~[0-9a-f]{32}_?\Z")
 _LONGEST_NAME = 255
 
 
@@ -34,7 +37,7 @@ def common_folder(paths: Sequence[str]) -> Path:
 
 def _fitting(name: str, ending: str) -> str:
     encoded = os.fsencode(name)
-    if len(encoded) + len(ending) <= _LONGEST_NAME:
+    if len(encoded) + len(ending) <= _LONGEST_NAME and not _SHORTENED.search(name):
         return name + ending
     start = encoded[:200].decode(errors="ignore")
     return f"{start}~{hashlib.sha256(encoded).hexdigest()[:32]}{ending}"
@@ -60,7 +63,8 @@ class Mirror:
     def is_done(self, path: str) -> bool:
         """Whether the text file is there, and the document has not changed since it was written."""
         with suppress(OSError):
-            return self.target(path).lstat().st_mtime_ns >= os.stat(path).st_ctime_ns
+            text = self.target(path).lstat()
+            return stat.S_ISREG(text.st_mode) and text.st_mtime_ns >= os.stat(path).st_ctime_ns
         return False
 
     def write(self, path: str, result: Result) -> None:
@@ -69,6 +73,8 @@ class Mirror:
             raise OutputError(
                 f"{target} is behind a symlink; remove the link, or use another --out"
             )
+        if os.path.exists(target) and not os.path.isfile(target):
+            raise OutputError(f"{target} is no regular file; remove it, or use another --out")
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -2,7 +2,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +12,7 @@ import typer
 from sandboxx import ranges
 from sandboxx.cli import options, signals, terminal
 from sandboxx.cli.exits import Exit
-from sandboxx.errors import ConfigError, OutputError
+from sandboxx.errors import ConfigError, InputError, OutputError
 from sandboxx.extractor import Extractor
 from sandboxx.listing import Walker, names_in
 from sandboxx.mirror import Mirror, common_folder
@@ -20,6 +20,7 @@ from sandboxx.payload import Listed
 from sandboxx.policy import Request
 from sandboxx.result import Result, json_pieces
 from sandboxx.settings import Settings
+from sandboxx_guest.text import one_line
 
 EXAMPLES = (
     "sandboxx batch inbox > results.jsonl",
@@ -32,6 +33,8 @@ _SKIPPED = "done before"
 class _Batch:
     def __init__(self, mirror: Mirror | None, resume: bool, bar: terminal.Bar) -> None:
         self.counts: Counter[str] = Counter()
+        self._warned = 0
+        self._list_broke = False
         self._errors: set[str | None] = set()
         self._mirror = mirror
         self._resume = resume
@@ -45,18 +48,23 @@ class _Batch:
     def count_ahead(self, names: Iterable[str | None]) -> None:
         def count() -> None:
             walker = self._new_walker()
-            self._bar.set_total(sum(1 for name in names if name for _ in walker.walk(name)))
+            with suppress(InputError):  # the batch itself reports a bad list
+                self._bar.set_total(sum(1 for name in names if name for _ in walker.walk(name)))
 
         threading.Thread(target=count, daemon=True).start()
 
     def inputs(self, names: Iterable[str | None]) -> Iterator[Listed | None]:
-        for name in names:
-            for found in self._walker.walk(name) if name is not None else [None]:
-                if found and not found.problem and self._is_done(found):
-                    self.counts[_SKIPPED] += 1
-                    self._bar.advance()
-                    found = None
-                yield found
+        try:
+            for name in names:
+                for found in self._walker.walk(name) if name is not None else [None]:
+                    if found and not found.problem and self._is_done(found):
+                        self.counts[_SKIPPED] += 1
+                        self._bar.advance()
+                        found = None
+                    yield found
+        except InputError as error:  # the documents named so far still get their lines
+            terminal.say(str(error))
+            self._list_broke = True
 
     def _is_done(self, found: Listed) -> bool:
         return bool(self._resume and self._mirror and self._mirror.is_done(found.path))
@@ -68,21 +76,26 @@ class _Batch:
                 if self._mirror and result.status == "ok":
                     self._mirror.write(found.path, result)
             except OutputError as error:
-                result = replace(result, status="error", reason="output", message=str(error))
+                message = one_line(str(error))
+                result = replace(result, status="error", reason="output", message=message)
             said_before = result.reason == "engine" and "engine" in self._errors
             if result.status != "ok" and not said_before:
                 terminal.report(result)
             if result.status == "error":
                 self._errors.add(result.reason)
             self.counts["read" if result.status == "ok" else result.status] += 1
+            self._warned += result.status == "ok" and bool(result.warnings)
             self._bar.advance()
             return terminal.emit(json_pieces(result))
 
     def summary(self) -> str:
         seconds, total = time.monotonic() - self._began, self.counts.total()
-        counts = {"read": 0, **self.counts}
-        words = ", ".join(f"{count} {state}" for state, count in counts.items())
-        line = f"{total} input{'s' * (total != 1)} in {seconds:.1f} s: {words}"
+        line = f"{total} input{'s' * (total != 1)} in {seconds:.1f} s: {self.counts['read']} read"
+        if self._warned:
+            line += f" ({self._warned} with warnings)"
+        for state in ("unreadable", "failed", "error", _SKIPPED):
+            if count := self.counts[state]:
+                line += f", {count} {state}{'s' * (state == 'error' and count > 1)}"
         if passed_over := self._walker.passed_over:
             line += f"; symlinks and special files passed over: {passed_over}"
         return line
@@ -90,6 +103,8 @@ class _Batch:
     def exit_code(self) -> Exit:
         if self._errors & {"engine", "output"}:
             return Exit.ENGINE if "engine" in self._errors else Exit.OUTPUT
+        if self._list_broke:
+            return Exit.INPUT
         return Exit.SOME_FAILED if set(self.counts) - {"read", _SKIPPED} else Exit.OK
 
 
@@ -124,11 +139,13 @@ def command(
 ) -> int:
     """Read many documents, and print a line of JSON for each as it finishes.
 
-    Exit codes: 0 all were read, 1 some were not, 69 no sandbox, 74 output cannot be written.
+    Exit codes: 0 all were read, 1 some were not, 66 bad list, 69 no sandbox, 74 cannot write.
     """
     paths = paths or []
     if not paths and files_from is None:
         raise ConfigError("there is nothing to read; name files or folders, or use --files-from")
+    if null and files_from is None:
+        raise ConfigError("-0 describes the list in --files-from; add --files-from - for stdin")
     if resume and out is None:
         raise ConfigError("--resume goes by the text files in --out; name that folder")
     request = Request(ranges.parse(pages), layout, options.password(password_file))
