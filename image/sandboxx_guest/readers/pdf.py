@@ -3,12 +3,14 @@
 import unicodedata
 from collections.abc import Callable
 
+from sandboxx_guest import wire
 from sandboxx_guest.document import Document
 from sandboxx_guest.errors import Refusal, is_damage, password_refusal
 from sandboxx_guest.output import Output
 from sandboxx_guest.readers import pdf_forms, pdf_notes, pdf_text
+from sandboxx_guest.readers.pdf_binding import MupdfError, mupdf
 from sandboxx_guest.readers.pdf_messages import NO_TEXT_LAYER, REPAIRED, UNREADABLE
-from sandboxx_guest.readers.pdf_mupdf import Log, Page, Pdf, get, mupdf
+from sandboxx_guest.readers.pdf_mupdf import Log, Page, Pdf, get
 
 
 def read(document: Document, out: Output, arrange: Callable[[int, str], str] | None = None) -> None:
@@ -28,10 +30,10 @@ def _open(document: Document, out: Output) -> Pdf:
     try:
         stream = mupdf.fz_open_memory(mupdf.python_buffer_data(data), len(data))
         pdf = mupdf.pdf_open_document_with_stream(stream)
-    except mupdf.FzErrorBase as error:
+    except MupdfError as error:
         if not is_damage(error):
             raise
-        if "crypt" in error.m_text:
+        if "crypt" in str(error):
             raise Refusal("encrypted", "its encryption is of an unsupported kind") from None
         raise Refusal("corrupt", "it is cut off, or its structure is broken") from None
     if mupdf.pdf_needs_password(pdf):
@@ -55,9 +57,13 @@ class _Reader:
     def begin(self) -> list[int]:
         """Announce the pages, warn about the whole document, and return the pages wanted."""
         out = self._out
+        # Refused here, or the next reader would walk a tree that MuPDF merely calls broken.
+        declared = mupdf.pdf_to_int64(get(mupdf.pdf_trailer(self._pdf), "Root/Pages/Count"))
+        if declared > wire.MAX_PAGES:
+            return out.pages(declared)
         try:
             self._count = mupdf.pdf_count_pages(self._pdf)
-        except mupdf.FzErrorBase as error:
+        except MupdfError as error:
             if not is_damage(error):
                 raise
         self._log.lost_content()
@@ -83,12 +89,16 @@ class _Reader:
             page = mupdf.pdf_load_page(self._pdf, number - 1)
             self._log.lost_content()
             text = pdf_text.drawn_text(pdf_text.page_drawing(page))
-        except mupdf.FzErrorBase as error:
+        except MupdfError as error:
             if not is_damage(error):
                 raise
             self._log.lost_content()
             return page, "", True
-        return page, text, self._log.lost_content() or not mupdf.pdf_is_dict(page.obj())
+        return (
+            page,
+            text,
+            self._log.lost_content() or not mupdf.pdf_is_dict(mupdf.PdfPage_obj(page)),
+        )
 
     def write_page(self, number: int, arrange: Callable[[int, str], str] | None) -> None:
         out = self._out

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from sandboxx_guest.output import Output
-from sandboxx_guest.readers.pdf_mupdf import Object, get, items, mupdf, stream_bytes, text_of
+from sandboxx_guest.readers.pdf_binding import mupdf
+from sandboxx_guest.readers.pdf_mupdf import Object, get, items, stream_bytes, text_of
 
 _PASSWORD_FLAG = 1 << 13
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sandboxx_guest.readers.pdf_bidi import logical_order
-from sandboxx_guest.readers.pdf_mupdf import mupdf
+from sandboxx_guest.readers.pdf_binding import Device, mupdf
 from sandboxx_guest.readers.pdf_text import RIGHT_TO_LEFT
 
 # Distances, in font sizes.
@@ -41,25 +41,20 @@ def _letters(code: int) -> str:
     return chr(code) if 0 < code <= 0x10FFFF else "\ufffd"
 
 
-class GlyphDevice(mupdf.FzDevice2):  # type: ignore[misc]
+class GlyphDevice(Device):
     """A MuPDF device that keeps the glyphs drawn on it."""
 
     def __init__(self) -> None:
-        super().__init__()
+        text = ("fill_text", "stroke_text", "clip_text", "ignore_text")
+        super().__init__(*text, "begin_metatext", "end_metatext")
         self._glyphs: list[_Glyph] = []
         self._spans: list[tuple[int, str | None]] = []  # first glyph, and replacement text
         mupdf.fz_enable_device_hints(self, mupdf.FZ_DONT_DECODE_IMAGES)
-        self.use_virtual_fill_text()
-        self.use_virtual_stroke_text()
-        self.use_virtual_clip_text()
-        self.use_virtual_ignore_text()
-        self.use_virtual_begin_metatext()
-        self.use_virtual_end_metatext()
 
     def fill_text(self, _context: object, text: Any, matrix: Any, *_: object) -> None:
         span = text.head
         while span:
-            self._add(mupdf.FzTextSpan(span), matrix)
+            self._add(span, matrix)
             span = span.next
 
     clip_text = ignore_text = fill_text
@@ -87,15 +82,16 @@ class GlyphDevice(mupdf.FzDevice2):  # type: ignore[misc]
             self._glyphs.append(whole)
 
     def _add(self, span: Any, matrix: Any) -> None:
-        font = span.m_internal.trm
+        font = span.trm
+        items = mupdf.new_FzTextSpan(span)
         a, b, c, d, e, f = matrix.a, matrix.b, matrix.c, matrix.d, matrix.e, matrix.f
         right, down = font.a * a + font.b * c, font.a * b + font.b * d
         width = math.hypot(right, down) or 1.0
         size = math.hypot(font.c * a + font.d * c, font.c * b + font.d * d)
         right, down = right / width, down / width
         angle = round(math.degrees(math.atan2(down, right)))
-        for index in range(span.m_internal.len):
-            item = span.items(index)
+        for index in range(span.len):
+            item = mupdf.FzTextSpan_items(items, index)
             if item.ucs < 0:
                 continue
             text = _letters(item.ucs)

@@ -1,28 +1,12 @@
-"""MuPDF's own binding, as PyMuPDF ships it, and what MuPDF logs."""
+"""MuPDF's objects, and what MuPDF logs."""
 
-import importlib
-import importlib.util
 import re
-import sys
 from collections.abc import Iterator
 from typing import Any
 
 from sandboxx_guest.errors import is_out_of_memory
+from sandboxx_guest.readers.pdf_binding import listen, mupdf, take_bytes
 
-
-def _import_binding() -> Any:
-    """Import `pymupdf.mupdf` without the package around it, which would double the time."""
-    spec = None if "pymupdf" in sys.modules else importlib.util.find_spec("pymupdf")
-    if spec is None:
-        return importlib.import_module("pymupdf.mupdf")
-    sys.modules["pymupdf"] = importlib.util.module_from_spec(spec)
-    try:
-        return importlib.import_module("pymupdf.mupdf")
-    finally:
-        del sys.modules["pymupdf"]
-
-
-mupdf = _import_binding()
 mupdf.fz_disable_icc()  # text needs no colour profile parsed
 
 # The binding has no types. These name what is passed around.
@@ -32,11 +16,10 @@ Object = Any
 
 # What MuPDF says when it goes on without some of a page's content. Trouble with a colour or with
 # the shape of a glyph is left out, as it costs no text.
-_LOSS = re.compile(
-    r"premature end|zlib|read error|not a stream|cannot (load|find) (object|xobject|page)"
+_LOSS = (
+    r"(?i)premature end|zlib|read error|not a stream|cannot (load|find) (object|xobject|page)"
     r"|syntax error(?!.*(icc|colou?r))|unknown keyword|too many|unknown filter"
-    r"|non-page object|stack overflow|in (lzw|ahxd|a85d)",
-    re.IGNORECASE,
+    r"|non-page object|stack overflow|in (lzw|ahxd|a85d)"
 )
 
 
@@ -46,12 +29,11 @@ class Log:
     def __init__(self) -> None:
         self._lost = False
         self._starved = False
-        mupdf.fz_set_error_callback(self._hear)
-        mupdf.fz_set_warning_callback(self._hear)
+        listen(self._hear)
 
     def _hear(self, message: str) -> None:
         self._starved = self._starved or is_out_of_memory(RuntimeError(message))
-        self._lost = self._lost or bool(_LOSS.search(message))
+        self._lost = self._lost or bool(re.search(_LOSS, message))
 
     def lost_content(self) -> bool:
         """Whether content was lost since the last call. Raises MemoryError if memory ran out."""
@@ -72,7 +54,7 @@ def items(array: Object) -> Iterator[Object]:
 
 
 def stream_bytes(stream: Object) -> bytes:
-    return bytes(mupdf.fz_buffer_extract(mupdf.pdf_load_stream(stream)))
+    return take_bytes(mupdf.pdf_load_stream(stream))
 
 
 def text_of(value: Object) -> str:

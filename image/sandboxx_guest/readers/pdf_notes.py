@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from sandboxx_guest.output import Output
+from sandboxx_guest.readers.pdf_binding import mupdf
 from sandboxx_guest.readers.pdf_forms import field_line
 from sandboxx_guest.readers.pdf_messages import ATTACHED
-from sandboxx_guest.readers.pdf_mupdf import Object, Page, Pdf, get, items, mupdf, text_of
+from sandboxx_guest.readers.pdf_mupdf import Object, Page, Pdf, get, items, text_of
 from sandboxx_guest.readers.pdf_text import annotation_drawing, drawn_text
 
 # A pop-up repeats its parent's text, and a link's text describes what the page already says.
@@ -19,7 +20,7 @@ def write_annotations(page: Page, out: Output) -> None:
     """Comments, stamps and form values, each on a line of its own."""
     fields = set()
     shown = None
-    for annotation in items(get(page.obj(), "Annots")):
+    for annotation in items(get(mupdf.PdfPage_obj(page), "Annots")):
         with out.part("an annotation"):
             kind = text_of(get(annotation, "Subtype"))
             if kind == "FileAttachment":

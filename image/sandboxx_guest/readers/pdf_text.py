@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
-from sandboxx_guest.readers.pdf_mupdf import Page, mupdf
+from sandboxx_guest.readers.pdf_binding import Device, mupdf, take_bytes
+from sandboxx_guest.readers.pdf_mupdf import Page
 
 Drawing = Callable[[Any], None]  # draws something on a MuPDF device
 
@@ -18,13 +19,13 @@ _LONGEST_LABEL = 100
 def page_drawing(page: Page) -> Drawing:
     """The page's content without its annotations. Naming no usage shows every layer."""
     return lambda device: mupdf.pdf_run_page_contents_with_usage(
-        page, device, mupdf.FzMatrix(), None, mupdf.FzCookie()
+        page, device, mupdf.new_FzMatrix(), None, mupdf.new_FzCookie()
     )
 
 
 def annotation_drawing(annotation: Any) -> Drawing:
     return lambda device: mupdf.pdf_run_annot(
-        annotation, device, mupdf.FzMatrix(), mupdf.FzCookie()
+        annotation, device, mupdf.new_FzMatrix(), mupdf.new_FzCookie()
     )
 
 
@@ -34,18 +35,18 @@ def _run(draw: Drawing, device: Any) -> None:
 
 
 def _mupdf_text(draw: Drawing, options: Any) -> str:
-    found = mupdf.FzStextPage(mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE))
+    found = mupdf.new_FzStextPage(mupdf.new_FzRect(mupdf.FzRect_Fixed_INFINITE))
     _run(draw, mupdf.fz_new_stext_device(found, options))
-    buffer = mupdf.FzBuffer(4096)
-    output = mupdf.FzOutput(buffer)
+    buffer = mupdf.new_FzBuffer(4096)
+    output = mupdf.new_FzOutput(buffer)
     mupdf.fz_print_stext_page_as_text(output, found)
-    output.fz_close_output()
-    return str(mupdf.fz_buffer_extract(buffer), "utf-8", "replace")
+    mupdf.fz_close_output(output)
+    return str(take_bytes(buffer), "utf-8", "replace")
 
 
 def drawn_text(draw: Drawing) -> str:
     """Lines in the order in which they are drawn, with an empty line between blocks."""
-    text = _mupdf_text(draw, mupdf.FzStextOptions(0))
+    text = _mupdf_text(draw, mupdf.new_FzStextOptions(0))
     if RIGHT_TO_LEFT.search(text):
         # MuPDF turns each word around, but leaves the words around a number in their visual order.
         from sandboxx_guest.readers.pdf_glyphs import GlyphDevice
@@ -67,14 +68,11 @@ def _compose_accents(text: str) -> str:
     return re.sub("([¨ˇ˘˚˝])([A-Za-z])", compose, text)
 
 
-class _PictureDevice(mupdf.FzDevice2):  # type: ignore[misc]
+class _PictureDevice(Device):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("fill_image", "fill_image_mask", "fill_path")
         self.images = 0
         self.shapes = 0
-        self.use_virtual_fill_image()
-        self.use_virtual_fill_image_mask()
-        self.use_virtual_fill_path()
 
     def fill_image(self, *_: object) -> None:
         self.images += 1
@@ -92,7 +90,7 @@ def is_picture(page: Page, text: str) -> bool:
         return False
     if text.strip():
         bounds = mupdf.pdf_bound_page(page, mupdf.FZ_CROP_BOX)  # named, to outlive its pointer
-        on_page = mupdf.FzStextOptions(0, bounds.internal())
+        on_page = mupdf.new_FzStextOptions(0, mupdf.FzRect_internal(bounds))
         if _mupdf_text(draw, on_page).strip():
             return False
     device = _PictureDevice()

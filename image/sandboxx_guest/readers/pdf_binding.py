@@ -1,0 +1,98 @@
+"""MuPDF's extension module, as PyMuPDF ships it, without the Python that is wrapped around it.
+
+Importing that Python costs many times more than reading a small PDF. Its functions only pass their
+arguments on under the same names, so all that is needed of it is a class for each type in use.
+"""
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+# Each type that MuPDF hands out, with the fields that are read. Any other is never freed.
+_TYPES = {
+    "DiagnosticCallback": "",
+    "FzBuffer": "",
+    "FzCookie": "",
+    "FzDevice": "",
+    "FzDevice2": "",
+    "FzMatrix": "",
+    "FzOutline": "m_internal",
+    "FzOutput": "",
+    "FzRect": "",
+    "FzStextOptions": "",
+    "FzStextPage": "",
+    "FzStream": "",
+    "FzTextSpan": "",
+    "PdfAnnot": "m_internal",
+    "PdfDocument": "",
+    "PdfObj": "",
+    "PdfPage": "",
+    "fz_location": "page",
+    "fz_matrix": "a b c d e f",
+    "fz_outline": "title page next down",
+    "fz_text": "head",
+    "fz_text_item": "x y adv gid ucs",
+    "fz_text_span": "trm len next",
+}
+
+
+class MupdfError(Exception):
+    """Any error that MuPDF throws."""
+
+
+def _import_extension() -> Any:
+    package = importlib.util.find_spec("pymupdf")
+    if package is None:
+        raise ModuleNotFoundError("No module named 'pymupdf'")
+    flags = sys.getdlopenflags()
+    sys.setdlopenflags(os.RTLD_LAZY)  # of its 15,000 functions, look up those that are called
+    sys.modules["pymupdf"] = importlib.util.module_from_spec(package)
+    try:
+        return importlib.import_module("pymupdf._mupdf")
+    finally:
+        del sys.modules["pymupdf"]
+        sys.setdlopenflags(flags)
+
+
+def _register(name: str, fields: str) -> None:
+    members = {field: property(getattr(mupdf, f"{name}_{field}_get")) for field in fields.split()}
+    members["__swig_destroy__"] = getattr(mupdf, f"delete_{name}")
+    getattr(mupdf, f"{name}_swigregister")(type(name, (), members))
+
+
+mupdf = _import_extension()
+for _name, _fields in _TYPES.items():
+    _register(_name, _fields)
+mupdf.internal_set_error_classes([MupdfError] * (mupdf.FZ_ERROR_REPAIRED + 2))
+
+
+class Device:
+    """A MuPDF device that passes the named calls to the methods of a subclass."""
+
+    def __init__(self, *calls: str) -> None:
+        mupdf.FzDevice2_swiginit(self, mupdf.new_FzDevice2(self))
+        for call in calls:
+            getattr(mupdf, f"FzDevice2_use_virtual_{call}")(self)
+
+
+class _Listener:
+    def __init__(self, kind: str, hear: Callable[[str], None]) -> None:
+        self._print = hear
+        mupdf.DiagnosticCallback_swiginit(self, mupdf.new_DiagnosticCallback(self, kind))
+
+
+_listeners: list[_Listener] = []  # MuPDF holds no reference of its own
+
+
+def listen(hear: Callable[[str], None]) -> None:
+    """Pass each error and warning that MuPDF logs from now on to `hear`."""
+    _listeners[:] = [_Listener(kind, hear) for kind in ("error", "warning")]
+
+
+def take_bytes(buffer: Any) -> bytes:
+    """What a buffer holds, which leaves it empty."""
+    data: bytes = mupdf.ll_fz_buffer_to_bytes_internal(mupdf.FzBuffer_m_internal_get(buffer), 1)
+    return data
