@@ -8,9 +8,9 @@ from sandboxx_guest.document import Document
 from sandboxx_guest.errors import Refusal, is_damage, password_refusal
 from sandboxx_guest.output import Output
 from sandboxx_guest.readers import pdf_forms, pdf_notes, pdf_text
-from sandboxx_guest.readers.pdf_binding import MupdfError, mupdf
+from sandboxx_guest.readers.pdf_binding import MupdfError, mupdf, take_bytes
 from sandboxx_guest.readers.pdf_messages import NO_TEXT_LAYER, REPAIRED, UNREADABLE
-from sandboxx_guest.readers.pdf_mupdf import Log, Page, Pdf, get
+from sandboxx_guest.readers.pdf_mupdf import Log, Object, Page, Pdf, get
 
 
 def read(document: Document, out: Output, arrange: Callable[[int, str], str] | None = None) -> None:
@@ -44,6 +44,11 @@ def _open(document: Document, out: Output) -> Pdf:
             raise password_refusal(given)
         out.encrypted = True
     return pdf
+
+
+def _is_empty_stream(stream: Object) -> bool:
+    """Some writers call a blank page's content compressed, which MuPDF takes for cut off."""
+    return bool(mupdf.pdf_is_stream(stream)) and not take_bytes(mupdf.pdf_load_raw_stream(stream))
 
 
 class _Reader:
@@ -94,11 +99,9 @@ class _Reader:
                 raise
             self._log.lost_content()
             return page, "", True
-        return (
-            page,
-            text,
-            self._log.lost_content() or not mupdf.pdf_is_dict(mupdf.PdfPage_obj(page)),
-        )
+        entries = mupdf.PdfPage_obj(page)
+        lost = self._log.lost_content() and not _is_empty_stream(get(entries, "Contents"))
+        return page, text, lost or not mupdf.pdf_is_dict(entries)
 
     def write_page(self, number: int, arrange: Callable[[int, str], str] | None) -> None:
         out = self._out

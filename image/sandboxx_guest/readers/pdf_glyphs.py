@@ -1,23 +1,25 @@
-"""Lines from single glyphs, for PDF pages with right-to-left text.
+"""Lines from single glyphs, for the PDF pages that MuPDF's own lines get wrong.
 
-Writers draw such text in any order, so only the places of the glyphs tell how it reads.
+Writers draw right-to-left text in any order, so only the places of the glyphs tell how it reads.
 """
 
 import math
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from sandboxx_guest.readers.pdf_bidi import logical_order
 from sandboxx_guest.readers.pdf_binding import Device, mupdf
-from sandboxx_guest.readers.pdf_text import RIGHT_TO_LEFT
+from sandboxx_guest.readers.pdf_text import has_right_to_left
 
 # Distances, in font sizes.
 _WORD_GAP = 0.15
 _LINE_GAP = 0.6
 _BLOCK_GAP = 1.5
 _OVERPRINT = 0.05
+_STACKED = 0.2  # between the middles of an accent and its letter
 
 
 @dataclass(slots=True)
@@ -104,6 +106,15 @@ class GlyphDevice(Device):
             end = start + item.adv * width
             self._glyphs.append(_Glyph(text, start, end, y * right - x * down, size, angle))
 
+    def stacked_pairs(self) -> set[str]:
+        """Each two glyphs of which the second is drawn over or under the first."""
+        return {
+            first.text + second.text
+            for first, second in pairwise(self._glyphs)
+            if abs(first.start + first.end - second.start - second.end) / 2 < _STACKED * first.size
+            and abs(first.baseline - second.baseline) < _LINE_GAP * first.size
+        }
+
     def text(self) -> str:
         lines = []
         baseline = None
@@ -139,7 +150,8 @@ def _owner(mark: _Glyph, neighbours: list[_Glyph]) -> _Glyph:
         apart = math.hypot(mark.start - letter.start, mark.baseline - letter.baseline)
         return letter.text == " ", apart
 
-    return min(neighbours, key=distance) if mark.text >= "\u0590" else neighbours[0]
+    follows_its_letter = mark.text < "\u0590" or "\u0900" <= mark.text < "\u2000"
+    return neighbours[0] if follows_its_letter else min(neighbours, key=distance)
 
 
 def _lines(glyphs: list[_Glyph]) -> Iterator[list[_Glyph]]:
@@ -157,7 +169,7 @@ def _lines(glyphs: list[_Glyph]) -> Iterator[list[_Glyph]]:
 
 
 def _line_text(line: list[_Glyph]) -> str:
-    mixed = RIGHT_TO_LEFT.search("".join(glyph.text for glyph in line))
+    mixed = has_right_to_left("".join(glyph.text for glyph in line))
     if mixed:
         line.sort(key=lambda glyph: glyph.start + glyph.end)
     pieces = []

@@ -14,14 +14,14 @@ from liteparse.types import LayoutBlock
 from sandboxx_guest.document import Document
 from sandboxx_guest.output import Output
 from sandboxx_guest.readers import pdf
-from sandboxx_guest.readers.pdf_text import RIGHT_TO_LEFT
+from sandboxx_guest.readers.pdf_text import has_right_to_left
 
 _ASCII = str.maketrans("‘’‚‛′“”„‟″‐‑‒–—―−", "'" * 5 + '"' * 5 + "-" * 7)
 
 
 def read(document: Document, out: Output) -> None:
     def arrange(number: int, text: str) -> str:
-        if RIGHT_TO_LEFT.search(text):  # liteparse scrambles it
+        if has_right_to_left(text):  # liteparse scrambles it
             return text
         password = document.password if out.encrypted else None
         blocks = _blocks(document.data, password, number)

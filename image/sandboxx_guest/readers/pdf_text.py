@@ -3,14 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sandboxx_guest.readers.pdf_binding import Device, mupdf, take_bytes
 from sandboxx_guest.readers.pdf_mupdf import Page
 
+if TYPE_CHECKING:
+    from sandboxx_guest.readers.pdf_glyphs import GlyphDevice
+
 Drawing = Callable[[Any], None]  # draws something on a MuPDF device
 
-RIGHT_TO_LEFT = re.compile("[\u05d0-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+# Beyond the European alphabets, and no punctuation or symbol. This spares most pages the rest.
+_FAR_CHARACTER = re.compile("[^\x00-\u05cf\u2000-\u2bff]")
+# Those that put spaces between words: India's, Georgian, Ethiopic, Vietnamese, old Greek, Hangul.
+_FAR_LETTER = "[\u0900-\u0dff\u10a0-\u137f\u1e00-\u1fff\uac00-\ud7a3]"
+_LONGEST_WORD = 15  # on a page's average
+_ACCENTS = dict(
+    zip(
+        "`´ˆ˜¯˘˙¨˚˝ˇ¸˛",
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
+        strict=True,
+    )
+)
 # Text turned into outlines is many filled shapes; a blank page's background is one or two.
 _MANY_SHAPES = 10
 _LONGEST_LABEL = 100
@@ -47,25 +61,50 @@ def _mupdf_text(draw: Drawing, options: Any) -> str:
 def drawn_text(draw: Drawing) -> str:
     """Lines in the order in which they are drawn, with an empty line between blocks."""
     text = _mupdf_text(draw, mupdf.new_FzStextOptions(0))
-    if RIGHT_TO_LEFT.search(text):
-        # MuPDF turns each word around, but leaves the words around a number in their visual order.
-        from sandboxx_guest.readers.pdf_glyphs import GlyphDevice
+    glyphs = None
+    if _needs_glyphs(text):
+        glyphs = _glyphs(draw)
+        text = glyphs.text()
+    if accented := _accented_letters(text):
+        stacked = (glyphs or _glyphs(draw)).stacked_pairs()
+        for pair in sorted(accented.keys() & stacked):
+            text = text.replace(pair, accented[pair])
+    return text.replace("\u00ad\n", "")
 
-        device = GlyphDevice()
-        _run(draw, device)
-        text = device.text()
-    return _compose_accents(text.replace("\u00ad\n", ""))
+
+def _needs_glyphs(text: str) -> bool:
+    if not _FAR_CHARACTER.search(text):
+        return False
+    # MuPDF turns each word around, but leaves the words around a number in their visual order.
+    if has_right_to_left(text):
+        return True
+    # After these letters it takes no gap for a space, and TeX, for one, draws nothing but gaps.
+    spaces = re.findall(_FAR_LETTER + "( ?)", text)
+    return spaces.count(" ") * _LONGEST_WORD < len(spaces)
 
 
-def _compose_accents(text: str) -> str:
-    """TeX draws an accent and then its letter. Those that double as punctuation are left alone."""
+def has_right_to_left(text: str) -> bool:
+    return bool(re.search("[\u05d0-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]", text))
 
-    def compose(found: re.Match[str]) -> str:
-        mark = unicodedata.normalize("NFKD", found[1].replace("ˇ", "\u030c"))[-1]
-        letter = unicodedata.normalize("NFC", found[2] + mark)
-        return letter if len(letter) == 1 else found[0]
 
-    return re.sub("([¨ˇ˘˚˝])([A-Za-z])", compose, text)
+def _glyphs(draw: Drawing) -> "GlyphDevice":
+    from sandboxx_guest.readers.pdf_glyphs import GlyphDevice
+
+    device = GlyphDevice()
+    _run(draw, device)
+    return device
+
+
+def _accented_letters(text: str) -> dict[str, str]:
+    """The letter that each accent would make with its neighbour. TeX draws them apart."""
+    letters = {}
+    for accent, mark in _ACCENTS.items():
+        for before, after in re.findall(f"(.?){accent}(?=(.?))", text) if accent in text else ():
+            for pair, base in ((before + accent, before), (accent + after, after)):
+                letter = unicodedata.normalize("NFC", base.replace("ı", "i") + mark)
+                if base.isalpha() and len(letter) == 1:
+                    letters[pair] = letter
+    return letters
 
 
 class _PictureDevice(Device):
