@@ -1,0 +1,119 @@
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from sandboxx import units
+from sandboxx.cli import options, signals, terminal
+from sandboxx.cli.exits import Exit
+from sandboxx.cli.search import Db
+from sandboxx.cli.status import outlook
+from sandboxx.errors import ConfigError
+from sandboxx.extractor import Extractor
+from sandboxx.index import store
+from sandboxx.index.catalog import Catalog
+from sandboxx.index.indexer import Indexer, Survey, resolve
+from sandboxx.result import Result
+from sandboxx.settings import Settings
+
+EXAMPLES = (
+    "sandboxx index ~/Documents",
+    "sandboxx index archive --db archive.sqlite3 --jobs 4 --reuse 200",
+)
+_PAUSE_SECONDS = 0.2
+
+
+def _pause(given: str | None, settings: Settings) -> float:
+    if given is None:
+        return _PAUSE_SECONDS if settings.jobs == settings.reuse == 1 else 0
+    try:
+        return units.seconds(given)
+    except ValueError as error:
+        raise ConfigError(f"--pause cannot be {given[:60]!r}: {error}") from None
+
+
+class _Tally:
+    def __init__(self, survey: Survey, documents: bool, began: float) -> None:
+        self._survey = survey
+        self._began = began
+        self.counts = Counter({"read": 0} if documents else {"by name only": survey.files})
+        self.counts["unchanged"] = survey.files - len(survey.due) if documents else 0
+        self.counts["dropped"] = survey.dropped
+
+    def follow(self, outcomes: Iterable[tuple[Result | None, int]]) -> None:
+        with terminal.progress_bar() as bar:
+            bar.set_total(len(self._survey.due))
+            for result, failures in outcomes:
+                state = result.status if result else "dropped"
+                self.counts["read" if state == "ok" else state] += 1
+                if result and state == "failed":
+                    terminal.say(
+                        f"{result.file}: {result.reason}: {result.message}; {outlook(failures)}"
+                    )
+                elif result and state == "error":
+                    terminal.report(result)
+                bar.advance()
+
+    def summary(self) -> str:
+        files, seconds = self._survey.files, time.monotonic() - self._began
+        parts = [f"{n} {state}" for state, n in self.counts.items() if n or state == "read"]
+        line = f"{files} file{'s' * (files != 1)} in {seconds:.1f} s: {', '.join(parts)}"
+        return line.removesuffix(": ") + "; see `sandboxx status`" * bool(self.counts["unreadable"])
+
+
+@options.with_settings(
+    *options.LIMITS, "max_text", "metrics_file", *options.BULK, defaults={"jobs": 1}
+)
+def command(
+    settings: Settings,
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="The folder, with all below it.")],
+    db: Db = None,
+    documents: Annotated[
+        bool | None,
+        typer.Option(
+            envvar="SANDBOXX_DOCUMENTS",
+            show_default=False,
+            help="Keep the files' text, or erase it and keep only names. The index remembers this.",
+        ),
+    ] = None,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Read every file again.")] = False,
+    pause: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            envvar="SANDBOXX_PAUSE",
+            help="Rest between documents. Default: 200ms, or none with --jobs or --reuse.",
+        ),
+    ] = None,
+) -> int:
+    """Bring the index up to date with a folder, for `sandboxx search`.
+
+    Exit codes: 0 done, 1 a file failed, 66 no folder, 69 no sandbox, 74 the index is not writable.
+    """
+    began, seconds = time.monotonic(), _pause(pause, settings)
+    top, path = resolve(folder), store.locate(db)
+    # A cache would answer for --rebuild, and keep the text that --no-documents erases.
+    with Extractor(replace(settings, cache=None)) as extractor, store.writing(path) as index:
+        catalog = Catalog(index)
+        documents = catalog.switch_documents(documents)
+        indexer = Indexer(catalog, settings)
+        survey = indexer.survey(top, store.own_files(path), rebuild=rebuild)
+        for found in survey.unlisted:
+            terminal.say(f"{found.path}: {found.problem}; what the index has below it stays")
+        tally = _Tally(survey, documents, began)
+        try:
+            if documents and survey.due:
+                with closing(indexer.read(extractor, survey.due, seconds)) as outcomes:
+                    tally.follow(outcomes)
+        except signals.Stopped:
+            terminal.say(f"stopped, and the next run goes on from here; {tally.summary()}")
+            raise
+    terminal.say(tally.summary())
+    if extractor.lost_metrics:
+        return Exit.OUTPUT
+    trouble = survey.unlisted or tally.counts["failed"] or tally.counts["error"]
+    return Exit.SOME_FAILED if trouble else Exit.OK

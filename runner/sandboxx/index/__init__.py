@@ -1,0 +1,1 @@
+"""Finding files by the words inside them, with SQLite's FTS5."""
