@@ -1,7 +1,7 @@
 """PDF, by MuPDF."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from sandboxx_guest import wire
 from sandboxx_guest.document import Document
@@ -10,7 +10,10 @@ from sandboxx_guest.output import Output
 from sandboxx_guest.readers import pdf_forms, pdf_notes, pdf_text
 from sandboxx_guest.readers.pdf_binding import MupdfError, mupdf, take_bytes
 from sandboxx_guest.readers.pdf_messages import NO_TEXT_LAYER, REPAIRED, UNREADABLE
-from sandboxx_guest.readers.pdf_mupdf import Log, Object, Page, Pdf, get
+from sandboxx_guest.readers.pdf_mupdf import Log, Object, Page, Pdf, get, items
+
+# Where it differs from Latin-1.
+_PDF_DOC_ENCODING = dict(enumerate("•†‡…—–ƒ⁄‹›−‰„“”‘’‚™ﬁﬂŁŒŠŸŽıłœšž\x9f€", 0x80))
 
 
 def read(document: Document, out: Output, arrange: Callable[[int, str], str] | None = None) -> None:
@@ -37,13 +40,40 @@ def _open(document: Document, out: Output) -> Pdf:
             raise Refusal("encrypted", "its encryption is of an unsupported kind") from None
         raise Refusal("corrupt", "it is cut off, or its structure is broken") from None
     if mupdf.pdf_needs_password(pdf):
-        # The newest encryption wants a password normalised, which not every writer does.
         given = document.password or ""
-        spellings = (given, unicodedata.normalize("NFKC", given))
-        if not any(mupdf.pdf_authenticate_password(pdf, spelling) for spelling in spellings):
+        if not any(mupdf.pdf_authenticate_password(pdf, one) for one in _spellings(given)):
             raise password_refusal(given)
         out.encrypted = True
     return pdf
+
+
+def _spellings(password: str) -> Iterator[str]:
+    """The forms in which a writer may have taken a password."""
+    yield password
+    yield unicodedata.normalize("NFKC", password)  # as the newest encryption asks
+    # The older kinds ask for PDFDocEncoding, into which MuPDF turns what it is given.
+    for encoding in ("cp1252", "utf-8"):
+        yield password.encode(encoding, "replace").decode("latin-1").translate(_PDF_DOC_ENCODING)
+
+
+def _declared_pages(node: Object) -> int:
+    return int(mupdf.pdf_to_int64(get(node, "Count")))
+
+
+def _mend_page_count(tree: Object) -> bool:
+    """MuPDF believes the root's count, and never reads a page beyond it. Ask the root's kids."""
+    kids = get(tree, "Kids")
+    if mupdf.pdf_array_len(kids) in (0, _declared_pages(tree)):
+        return False  # nothing to ask, or one long list of pages that need not be loaded
+    count = 0
+    for kid in items(kids):
+        below = get(kid, "Kids")
+        is_branch = mupdf.pdf_is_array(below)
+        count += (_declared_pages(kid) or mupdf.pdf_array_len(below)) if is_branch else 1
+    if count == _declared_pages(tree):
+        return False
+    mupdf.pdf_dict_puts(tree, "Count", mupdf.pdf_new_int(count))
+    return True
 
 
 def _is_empty_stream(stream: Object) -> bool:
@@ -62,9 +92,10 @@ class _Reader:
     def begin(self) -> list[int]:
         """Announce the pages, warn about the whole document, and return the pages wanted."""
         out = self._out
+        tree = get(mupdf.pdf_trailer(self._pdf), "Root/Pages")
+        mended = _mend_page_count(tree)
         # Refused here, or the next reader would walk a tree that MuPDF merely calls broken.
-        declared = mupdf.pdf_to_int64(get(mupdf.pdf_trailer(self._pdf), "Root/Pages/Count"))
-        if declared > wire.MAX_PAGES:
+        if (declared := _declared_pages(tree)) > wire.MAX_PAGES:
             return out.pages(declared)
         try:
             self._count = mupdf.pdf_count_pages(self._pdf)
@@ -82,7 +113,7 @@ class _Reader:
         attached = get(mupdf.pdf_trailer(self._pdf), "Root/Names/EmbeddedFiles")
         if any(mupdf.pdf_array_len(get(attached, key)) for key in ("Names", "Kids")):
             out.warn("embedded_files", "attached files were not read")
-        if mupdf.pdf_was_repaired(self._pdf):
+        if mended or mupdf.pdf_was_repaired(self._pdf):
             out.warn("damaged", REPAIRED)
         return wanted
 

@@ -138,20 +138,23 @@ def _with_marks_attached(glyphs: list[_Glyph]) -> list[_Glyph]:
         if marks:
             neighbours = letters[-1:] + ([glyph] if glyph else [])
             for mark in marks if neighbours else ():
-                _owner(mark, neighbours).text += mark.text
+                _attach(mark, neighbours)
             marks.clear()
         if glyph:
             letters.append(glyph)
     return letters
 
 
-def _owner(mark: _Glyph, neighbours: list[_Glyph]) -> _Glyph:
+def _attach(mark: _Glyph, neighbours: list[_Glyph]) -> None:
     def distance(letter: _Glyph) -> tuple[bool, float]:
         apart = math.hypot(mark.start - letter.start, mark.baseline - letter.baseline)
         return letter.text == " ", apart
 
-    follows_its_letter = mark.text < "\u0590" or "\u0900" <= mark.text < "\u2000"
-    return neighbours[0] if follows_its_letter else min(neighbours, key=distance)
+    if mark.text < "\u0590" or "\u0900" <= mark.text < "\u2000":  # always drawn after its letter
+        neighbours[0].text += mark.text
+        neighbours[0].end += mark.end - mark.start
+    else:
+        min(neighbours, key=distance).text += mark.text
 
 
 def _lines(glyphs: list[_Glyph]) -> Iterator[list[_Glyph]]:

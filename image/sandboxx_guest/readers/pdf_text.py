@@ -28,6 +28,8 @@ _ACCENTS = dict(
 # Text turned into outlines is many filled shapes; a blank page's background is one or two.
 _MANY_SHAPES = 10
 _LONGEST_LABEL = 100
+_REPEATED = re.compile(r"(?m)^(.{3,}+)\n++\1|\b(\w{3,}+)\n\2\b")
+_LONGEST_TO_SEARCH = 8000  # the search for overprinted glyphs takes quadratic time
 
 
 def page_drawing(page: Page) -> Drawing:
@@ -61,6 +63,11 @@ def _mupdf_text(draw: Drawing, options: Any) -> str:
 def drawn_text(draw: Drawing) -> str:
     """Lines in the order in which they are drawn, with an empty line between blocks."""
     text = _mupdf_text(draw, mupdf.new_FzStextOptions(0))
+    if len(text) < _LONGEST_TO_SEARCH and _REPEATED.search(text):
+        # Text is drawn twice to look bold or cast a shadow. Only with this does MuPDF look for it.
+        single = _mupdf_text(draw, mupdf.new_FzStextOptions(mupdf.FZ_STEXT_COLLECT_STYLES))
+        if set(single.split()) == set(text.split()):  # it can take a ligature's letter for a double
+            text = single
     glyphs = None
     if _needs_glyphs(text):
         glyphs = _glyphs(draw)
