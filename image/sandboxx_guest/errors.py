@@ -32,6 +32,11 @@ def password_refusal(password: str | None) -> Refusal:
     return Refusal("encrypted", "the password is wrong" if password else "it needs a password")
 
 
+def damage_message(error: BaseException) -> str:
+    """A library's own words mean little to a user, so they only follow ours."""
+    return f"it is cut off or damaged ({str(error)[:200] or type(error).__name__})"
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     if isinstance(error, Refusal):
         return False

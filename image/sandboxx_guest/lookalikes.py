@@ -5,8 +5,6 @@ import re
 from sandboxx_guest.detect import OLE_MAGIC
 from sandboxx_guest.document import Document
 
-_FORMATS = "PDF, Office, OpenDocument or RTF file"
-
 _MAGIC = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(hei|avif)": "an image",
     rb"\x1f\x8b|BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "a compressed archive",
@@ -17,11 +15,11 @@ _MAGIC = {
     rb"[\x9b\xdb]\xa5|[\x31\x32]\xbe\0\0|\xfe\x37\0": "a document from before Word 6",
     rb"\0\x05\x16\x07": "a macOS resource fork",
     rb"version https://git-lfs": "a Git LFS pointer",
-    rb"\0{512}": "filled with zero bytes at its start",
+    rb"\0{512}": "a file that starts with zero bytes",
 }
 _TEXT = {
-    rb"<pkg:package|/word/2003/wordml": "Word XML (save it as docx)",
-    rb"<(ss:)?Workbook\s": "Excel 2003 XML (save it as xlsx)",
+    rb"<pkg:package|/word/2003/wordml": "Word XML; save it as docx",
+    rb"<(ss:)?Workbook\s": "Excel 2003 XML; save it as xlsx",
     rb"(?m)^MIME-Version:": "an e-mail or a web archive (MHTML)",
     rb"(?i)<(!doctype html|html|head|body|table)[\s>]": "HTML",
     rb"\A\s*<[?\w]": "XML",
@@ -33,7 +31,7 @@ _ZIP_PARTS = {
     "fixeddocseq.fdseq": "an XPS document",
     "index/document.iwa": "a Pages, Numbers or Keynote document",
     "meta-inf/container.xml": "an EPUB book",
-    "content.xml": "an OpenDocument drawing, formula or database, or from OpenOffice.org 1",
+    "content.xml": "an OpenDocument drawing, formula or database, or an OpenOffice.org 1 file",
     "[content_types].xml": "an Office package without a document, workbook or presentation",
 }
 _OLE_STREAMS = {
@@ -47,7 +45,10 @@ _OLE_STREAMS = {
 
 def describe(document: Document) -> str:
     kind = _kind(document)
-    return f"it is {kind}, not a {_FORMATS}" if kind else f"it is no {_FORMATS}"
+    if kind is None:
+        return "it is of no known format"
+    kind, _, advice = kind.partition("; ")
+    return f"it is {kind}, which is not a supported format" + (advice and f"; {advice}")
 
 
 def _kind(document: Document) -> str | None:
