@@ -1,0 +1,84 @@
+"""Irregular docx files that Word opens, damaged ones, and the warnings."""
+
+import pytest
+
+from support.docx_builder import docx, drawing, files, p, run, tag, zipped
+
+MAIN = "word/document.xml"
+HEADER = ("header", "header1.xml", tag("hdr", p("HEADER")))
+SECTION = tag("sectPr", '<w:headerReference w:type="default" r:id="header1.xml"/>')
+
+
+def outcome(result):
+    return result.text, [warning.code for warning in result.warnings]
+
+
+def without(name):
+    return lambda found: {key: data for key, data in found.items() if key != name}
+
+
+IRREGULAR = {
+    "no content types": without("[Content_Types].xml"),
+    "no package relationships": without("_rels/.rels"),
+    "backslashes": lambda found: {key.replace("/", "\\"): data for key, data in found.items()},
+    "capitals": lambda found: {key.upper(): data for key, data in found.items()},
+    "utf-16": lambda found: found | {MAIN: found[MAIN].decode().encode("utf-16")},
+    "another prefix": lambda found: (
+        found | {MAIN: found[MAIN].replace(b"w:", b"x:").replace(b"xmlns:w=", b"xmlns:x=")}
+    ),
+}
+
+
+@pytest.mark.parametrize("change", IRREGULAR.values(), ids=IRREGULAR)
+def test_irregular_packages(read, change):
+    package = zipped(change(files(p("Übung") + SECTION, [HEADER])))
+    assert outcome(read(package)) == ("HEADER\nÜbung", [])
+
+
+def test_main_part_elsewhere_and_settings_missing(read):
+    missing = ("numbering", "numbering.xml", None), ("styles", "styles.xml", None)
+    package = docx(p("body") + SECTION, HEADER, *missing, main="text/main2.xml")
+    assert outcome(read(package)) == ("HEADER\nbody", [])
+
+
+def test_misplaced_paragraphs_and_stray_field_marks(read):
+    def mark(kind):
+        return tag("r", tag("fldChar", fldCharType=kind))
+
+    body = p("outer", p("inner")) + p(mark("end"), "one", mark("begin"), " two") + p(run("three"))
+    assert outcome(read(docx(body))) == ("outer\ninner\none two\nthree", [])
+
+
+@pytest.mark.parametrize("content", [None, b"<w:hdr"], ids=["missing", "broken"])
+@pytest.mark.parametrize("kind", ["header", "footnotes"])
+def test_a_bad_part_costs_only_itself(read, kind, content):
+    package = docx(p("body") + SECTION, (kind, "header1.xml", content))
+    assert outcome(read(package)) == ("body", ["damaged"])
+
+
+def test_a_missing_chart_costs_only_itself(read):
+    body = p("one", tag("r", drawing('<c:chart r:id="chart.xml"/>'))) + p("two")
+    assert outcome(read(docx(body, ("chart", "chart.xml", None)))) == ("one\ntwo", ["damaged"])
+
+
+def test_a_body_that_is_cut_off_keeps_its_start(read):
+    found = files(p("one") + p("two") + SECTION, [HEADER])
+    found[MAIN] = found[MAIN].partition(b"two")[0]
+    assert outcome(read(zipped(found))) == ("HEADER\none", ["damaged"])
+
+
+def test_a_body_that_is_no_xml_is_corrupt(read):
+    result = read(zipped(files("") | {MAIN: b"\x01\x02 noise"}))
+    assert (result.status, result.reason) == ("unreadable", "corrupt")
+
+
+@pytest.mark.parametrize("kind", ["oleObject", "package"])
+def test_embedded_files_are_reported(read, kind):
+    package = docx(p("body"), (kind, "embeddings/object.bin", b"data"))
+    assert outcome(read(package)) == ("body", ["embedded_files"])
+
+
+def test_pictures_without_text_are_reported(read):
+    picture = ("image", "media/scan.png", b"data")
+    assert outcome(read(docx(p(tag("r", drawing(""))), picture))) == ("", ["no_text_layer"])
+    assert outcome(read(docx(p()))) == ("", [])
