@@ -6,25 +6,10 @@ from dataclasses import replace
 
 from sandboxx_guest.readers import doc_records
 from sandboxx_guest.readers.doc_records import Records, counted_text, u16, u32, values
-from sandboxx_guest.readers.word_lists import LEVELS, Level, Numbering
+from sandboxx_guest.readers.word_lists import LEVELS, PLACEHOLDERS, STYLES, Level, Numbering
 
 _DEPTH, _LIST = 0x260A, 0x460B
 _MAX_ANCESTORS = 32
-_PLACEHOLDERS = {depth: f"%{depth + 1}" for depth in range(LEVELS)}
-# MSONFC, in [MS-OSHARED] 2.2.1.3.
-_STYLE_NAMES = """
-    decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText ordinalText hex
-    chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimalHalfWidth
-    japaneseLegal japaneseDigitalTenThousand decimalEnclosedCircle decimalFullWidth2
-    aiueoFullWidth irohaFullWidth decimalZero bullet ganada chosung decimalEnclosedFullstop
-    decimalEnclosedParen decimalEnclosedCircleChinese ideographEnclosedCircle ideographTraditional
-    ideographZodiac ideographZodiacTraditional taiwaneseCounting ideographLegalTraditional
-    taiwaneseCountingThousand taiwaneseDigital chineseCounting chineseLegalSimplified
-    chineseCountingThousand decimal koreanDigital koreanCounting koreanLegal koreanDigital2
-    hebrew1 arabicAlpha hebrew2 arabicAbjad hindiVowels hindiConsonants hindiNumbers hindiCounting
-    thaiLetters thaiNumbers thaiCounting vietnameseCounting numberInDash russianLower russianUpper
-"""
-_STYLES = dict(enumerate(_STYLE_NAMES.split())) | {255: "none"}
 
 
 def _level(table: bytes, at: int) -> tuple[Level, int]:
@@ -32,8 +17,8 @@ def _level(table: bytes, at: int) -> tuple[Level, int]:
     start, style, flags, size1, size2, limit = struct.unpack_from("<iBB18xBBB", table, at)
     pattern, end = counted_text(table, at + 28 + size1 + size2)
     level = Level(
-        pattern=pattern.translate(_PLACEHOLDERS),
-        style=_STYLES.get(style, "decimal"),
+        pattern=pattern.translate(PLACEHOLDERS),
+        style=STYLES.get(style, "decimal"),
         start=start,
         legal=bool(flags & 4),
         restart_after=limit if flags & 8 else LEVELS,

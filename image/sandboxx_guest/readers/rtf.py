@@ -10,6 +10,7 @@ from sandboxx_guest.document import Document
 from sandboxx_guest.errors import Refusal
 from sandboxx_guest.output import Output
 from sandboxx_guest.readers import losses, word_text
+from sandboxx_guest.readers.rtf_lists import Lists
 from sandboxx_guest.readers.rtf_story import Font, Story
 from sandboxx_guest.readers.rtf_tokens import Tokens
 
@@ -28,12 +29,12 @@ _CODE_PAGES = {b"mac": 10000, b"pc": 437, b"pca": 850}
 _ENDS = {b"par", b"\n", b"\r", b"sect", b"cell", b"row"}
 _SETTINGS = {
     *b"u uc f deff fcharset cpg ansicpg plain pard intbl itap deleted mvf".split(),
-    *b"fftype ffres ffdefres".split(),
+    *b"fftype ffres ffdefres cchs ls ilvl".split(),
     *_CODE_PAGES,
 }
 # Groups that hold no text, or a copy for old programs. Any unknown group marked \* is one too.
 _SKIPPED = {
-    *b"colortbl stylesheet info filetbl listtable listoverridetable revtbl rsidtbl".split(),
+    *b"colortbl stylesheet info filetbl revtbl rsidtbl".split(),
     *b"pict shppict nonshppict shprslt nonesttables mmathPict objdata objclass objname".split(),
     *b"xe tc tcn txe pn pnseclvl pntxta pntxtb ftnsep ftnsepc ftncn aftnsep aftnsepc".split(),
     *b"aftncn bkmkstart bkmkend atnid atnauthor template private".split(),
@@ -42,7 +43,7 @@ _HEADERS = {b"header", b"headerl", b"headerr", b"headerf"}
 _FOOTERS = {b"footer", b"footerl", b"footerr", b"footerf"}
 _DESTINATIONS = {
     *b"fonttbl footnote annotation shpinst shptxt do dptxbxtext sn sv listtext pntext".split(),
-    *b"field fldinst fldrslt formfield ffl upr ud result mmath".split(),
+    *b"field fldinst fldrslt formfield ffl upr ud result mmath listtable listoverridetable".split(),
     *_HEADERS,
     *_FOOTERS,
 }
@@ -73,6 +74,9 @@ class _State(NamedTuple):
     story: Story
     field: _Field
     font: int | None = None
+    charset: int | None = None
+    list_number: int = 0
+    list_depth: int = 0
     substitutes: int = 1  # characters after each \u, for programs that do not know it
     in_table: bool = False
     deleted: bool = False
@@ -91,6 +95,7 @@ class _Reader:
         self._outer: list[_State] = []
         self._on_close: dict[int, list[Callable[[], object]]] = defaultdict(list)
         self._fonts: dict[int | None, Font] = defaultdict(Font)
+        self._lists = Lists()
         self._default_font = 0
         self._code_page = 1252
         self._bytes = bytearray()  # not decoded yet: a character may span several tokens
@@ -147,7 +152,7 @@ class _Reader:
 
     def _control(self, word: bytes, number: int | None) -> None:
         if self._bytes:
-            self._write(self._font().decode(self._bytes, self._code_page))
+            self._write(self._font().decode(self._bytes, self._code_page, self._state.charset))
             self._bytes.clear()
         self._to_skip = 0
         if word == b"{":
@@ -172,6 +177,12 @@ class _Reader:
 
     def _end(self, word: bytes) -> None:
         state = self._state
+        if (
+            state.list_number
+            and word not in (b"row", b"sect")
+            and not (state.deleted or state.muted)
+        ):
+            state.story.number(self._lists.numberings.get(state.list_number), state.list_depth)
         if word == b"cell":
             state.story.end_cell()
         elif word == b"row":
@@ -191,13 +202,19 @@ class _Reader:
                 self._write(chr(number if 0 <= number <= 0x10FFFF else number & 0xFFFF))
                 self._to_skip = self._state.substitutes
             case b"f":
-                self._set(font=number)
+                self._set(font=number, charset=None)
                 if self._state.in_fonts:
                     self._fonts[number] = Font()
             case b"plain":
-                self._set(font=None, deleted=False)
+                self._set(font=None, charset=None, deleted=False)
             case b"pard":
-                self._set(in_table=False)
+                self._set(in_table=False, list_number=0, list_depth=0)
+            case b"ls":
+                self._set(list_number=number)
+            case b"ilvl":
+                self._set(list_depth=number)
+            case b"cchs":
+                self._set(charset=number)
             case b"intbl" | b"itap":
                 self._set(in_table=number > 0)
             case b"deleted" | b"mvf":
@@ -218,7 +235,7 @@ class _Reader:
     def _divert(self, receive: Callable[[str], object]) -> None:
         """Collect the rest of the open group by itself, and hand it over when the group closes."""
         story = Story()
-        self._set(story=story, in_table=False)
+        self._set(story=story, in_table=False, list_number=0)
         self._on_close[len(self._outer)].append(lambda: receive("\n".join(story.finish())))
 
     def _destination(self, word: bytes) -> None:
@@ -226,6 +243,8 @@ class _Reader:
         match word:
             case b"fonttbl":
                 self._set(in_fonts=True)
+            case b"listtable" | b"listoverridetable":
+                self._lists.add(self._tokens.take_group())
             case b"upr" | b"ud":  # the same text twice: in the code page, then in Unicode
                 self._set(muted=word == b"upr")
             case b"footnote" | b"annotation":
@@ -260,6 +279,7 @@ class _Reader:
 
     def _list_number(self, text: str) -> None:
         """Writers store each item's number. A bullet, of which "o" is one, is no text."""
+        self._state.story.has_label = True
         if text.strip() != "o" and any(map(str.isalnum, text)):
             self._write(text.strip() + " ")
 

@@ -4,6 +4,7 @@ import codecs
 from dataclasses import dataclass
 from functools import lru_cache
 
+from sandboxx_guest.readers.word_lists import Counter, Numbering
 from sandboxx_guest.readers.word_text import SYMBOL_FONTS, cell_text
 
 _SYMBOL_CHARSET = 2
@@ -13,6 +14,9 @@ _CODE_PAGES |= {161: 1253, 162: 1254, 163: 1258, 177: 1255, 178: 1256, 179: 1256
 _CODE_PAGES |= {181: 1255, 186: 1257, 204: 1251, 222: 874, 238: 1250, 254: 437, 255: 850}
 _CODECS = {708: "iso8859_6", 10000: "mac_roman", 10001: "cp932", 10006: "mac_greek"}
 _CODECS |= {10007: "mac_cyrillic", 10029: "mac_latin2", 10081: "mac_turkish", 54936: "gb18030"}
+# Old writers give a font's script in its name only: "Arial Cyr".
+_SCRIPTS = {"ce": 238, "cyr": 204, "greek": 161, "tur": 162, "baltic": 186}
+_SCRIPTS |= {"(hebrew)": 177, "(arabic)": 178, "(vietnamese)": 163}
 
 
 @lru_cache(maxsize=64)
@@ -29,10 +33,15 @@ class Font:
     charset: int = 1  # the document's
     code_page: int = 0
 
-    def decode(self, data: bytes | bytearray, document_code_page: int) -> str:
+    def decode(self, data: bytes | bytearray, document_code_page: int, charset: int | None) -> str:
+        """`charset` is the one that the text itself names, if any."""
         if self.charset == _SYMBOL_CHARSET and self.name in SYMBOL_FONTS:
             return "".join(chr(0xF000 + code) for code in data)
-        code_page = self.code_page or _CODE_PAGES.get(self.charset, document_code_page)
+        own = self.charset
+        if own not in _CODE_PAGES:
+            own = _SCRIPTS.get(self.name.rpartition(" ")[2], own)
+        code_page = self.code_page or _CODE_PAGES.get(own, document_code_page)
+        code_page = _CODE_PAGES.get(charset, code_page) if charset else code_page
         return data.decode(_codec(code_page), "replace")
 
 
@@ -43,6 +52,8 @@ class Story:
         self.lines: list[str] = []  # finished, for the reader to take
         self.anchored: list[str] = []  # the lines of boxes, which follow their paragraph
         self.written = 0
+        self.has_label = False  # whether the open paragraph's list number was stored
+        self.counter = Counter()
         self._pieces: list[str] = []
         self._cell: list[str] = []
         self._row: list[str] = []
@@ -51,11 +62,17 @@ class Story:
         self._pieces.append(text)
         self.written += len(text)
 
+    def number(self, numbering: Numbering | None, depth: int) -> None:
+        """Count the open paragraph, and put its number first unless one was stored."""
+        label = self.counter.label(numbering, depth)
+        if label and not self.has_label:
+            self._pieces.insert(0, label)
+
     def _take_paragraph(self) -> list[str]:
         # Escapes are UTF-16 code units, so two of them may make one character.
         text = "".join(self._pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         lines = [text, *self.anchored]
-        self._pieces, self.anchored = [], []
+        self._pieces, self.anchored, self.has_label = [], [], False
         return lines
 
     def end_paragraph(self, in_table: bool) -> None:

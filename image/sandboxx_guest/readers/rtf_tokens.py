@@ -40,6 +40,12 @@ class Tokens:
         if 0 < length <= len(self._data) - self.position:
             self.position += length
 
+    def take_group(self) -> bytes:
+        """The rest of the open group, which is skipped."""
+        start = self.position
+        self.skip_group()
+        return self._data[start : self.position]
+
     def skip_group(self) -> None:
         """Go on at the brace that closes the open group."""
         depth = 1

@@ -11,6 +11,23 @@ LEVELS = 9
 _MAX_PATTERN = 255
 _PLACEHOLDER = re.compile("%([1-9])")
 
+# How doc and RTF write the numbers in a pattern, and their formats.
+PLACEHOLDERS = {depth: f"%{depth + 1}" for depth in range(LEVELS)}
+# MSONFC, in [MS-OSHARED] 2.2.1.3.
+_STYLE_NAMES = """
+    decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText ordinalText hex
+    chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimalHalfWidth
+    japaneseLegal japaneseDigitalTenThousand decimalEnclosedCircle decimalFullWidth2
+    aiueoFullWidth irohaFullWidth decimalZero bullet ganada chosung decimalEnclosedFullstop
+    decimalEnclosedParen decimalEnclosedCircleChinese ideographEnclosedCircle ideographTraditional
+    ideographZodiac ideographZodiacTraditional taiwaneseCounting ideographLegalTraditional
+    taiwaneseCountingThousand taiwaneseDigital chineseCounting chineseLegalSimplified
+    chineseCountingThousand decimal koreanDigital koreanCounting koreanLegal koreanDigital2
+    hebrew1 arabicAlpha hebrew2 arabicAbjad hindiVowels hindiConsonants hindiNumbers hindiCounting
+    thaiLetters thaiNumbers thaiCounting vietnameseCounting numberInDash russianLower russianUpper
+"""
+STYLES = dict(enumerate(_STYLE_NAMES.split())) | {255: "none"}
+
 
 @dataclass(frozen=True)
 class Level:
