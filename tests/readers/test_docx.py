@@ -147,12 +147,18 @@ def test_symbols_ruby_and_equations(text):
 
     power = math("sSup", term("e", "x"), term("sup", "2"))
     body = (
-        p(tag("r", tag("sym", font="Wingdings", char="F0FC")))
+        p(
+            tag(
+                "r",
+                tag("sym", font="Wingdings", char="F0FC"),
+                tag("sym", font="Wingdings 2", char="52"),
+            )
+        )
         + p(tag("r", tag("rPr", tag("rFonts", ascii="Symbol")), tag("t", "ab")))
         + p(tag("r", tag("ruby", tag("rt", run("かんじ")), tag("rubyBase", run("漢字")))))
         + p(math("oMath", math("f", term("num", "a+b"), math("den", power))))
     )
-    assert text(body) == "✓\nαβ\n漢字 (かんじ)\n(a+b)/(x^2)"
+    assert text(body) == "✓☑\nαβ\n漢字 (かんじ)\n(a+b)/(x^2)"
 
 
 def test_chart_and_smartart(text):

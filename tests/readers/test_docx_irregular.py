@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.docx_builder import docx, drawing, files, p, run, tag, zipped
+from support.docx_builder import docx, drawing, field, files, p, run, tag, zipped
 
 MAIN = "word/document.xml"
 HEADER = ("header", "header1.xml", tag("hdr", p("HEADER")))
@@ -47,6 +47,11 @@ def test_misplaced_paragraphs_and_stray_field_marks(read):
 
     body = p("outer", p("inner")) + p(mark("end"), "one", mark("begin"), " two") + p(run("three"))
     assert outcome(read(docx(body))) == ("outer\ninner\none two\nthree", [])
+
+
+def test_a_result_that_is_marked_as_code_is_text(read):
+    marked = field("DOCVARIABLE day", "Sunday").replace(run("Sunday"), tag("instrText", "Sunday"))
+    assert outcome(read(docx(p(marked)))) == ("Sunday", [])
 
 
 @pytest.mark.parametrize("content", [None, b"<w:hdr"], ids=["missing", "broken"])

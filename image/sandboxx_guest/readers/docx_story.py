@@ -199,7 +199,9 @@ class Story:
         elif name == "fldChar":
             self._field(element, line)
         elif name == "instrText":
-            if self._fields:
+            if self._fields and self._fields[0].has_result and self._fields[-1].has_result:
+                line.pieces.append(element.text or "")  # in a result it is text (17.16.23)
+            elif self._fields:
                 self._fields[-1].code.append(element.text or "")
         elif name == "fldSimple":
             text = self._text(element, line)

@@ -28,9 +28,17 @@ _WINGDINGS = dict(
         strict=True,
     )
 )
+_WINGDINGS |= dict(enumerate("⓪①②③④⑤⑥⑦⑧⑨⑩⓿❶❷❸❹❺❻❼❽❾❿", 0x80))
+_WINGDINGS |= {0x78: "☒", 0xDC: "➲", 0xE9: "↑", 0xEA: "↓", 0xEF: "⇦"}
+_WINGDINGS_2 = dict(zip(b" OPQRST\x97\xa3", " ✗✓☒☑☒☒•☐", strict=True))
+_WINGDINGS_2 |= dict(enumerate("⓪①②③④⑤⑥⑦⑧⑨⑩⓿❶❷❸❹❺❻❼❽❾❿", 0x69))
 SYMBOL_FONTS = {
     name: table | {0xF000 + code: text for code, text in table.items()}
-    for name, table in (("symbol", _SYMBOL), ("wingdings", _WINGDINGS))
+    for name, table in {
+        "symbol": _SYMBOL,
+        "wingdings": _WINGDINGS,
+        "wingdings 2": _WINGDINGS_2,
+    }.items()
 }
 
 _RUBY = re.compile(r"\\o(?:\s*\\a\w)*\s*\(\s*\\s\s*\\(?:up|do)\s*\d+\s*\((.*?)\)[,;](.*)\)")
