@@ -7,14 +7,22 @@ from collections.abc import Iterable, Iterator
 from olefile import OleFileIO
 
 from sandboxx_guest.document import Document
+from sandboxx_guest.errors import Refusal
 from sandboxx_guest.output import Output
-from sandboxx_guest.readers import doc_extras, losses, office_oxide, word_text
+from sandboxx_guest.readers import (
+    doc_extras,
+    doc_records,
+    doc_word6,
+    losses,
+    office_oxide,
+    word_text,
+)
 from sandboxx_guest.readers.doc_lists import Lists
 from sandboxx_guest.readers.doc_mends import Mends
-from sandboxx_guest.readers.doc_records import Records, is_word_97
 from sandboxx_guest.readers.office_oxide import Node
 
 _STREAM = "WordDocument"
+_NO_LOSS = "heading levels"  # a complaint about these is none about the text
 _PARTS = ("elements", "content", "rows", "cells", "items")
 
 
@@ -49,29 +57,53 @@ def _with_stream(data: bytes, stream: bytes) -> bytes:
     return copy.getvalue()
 
 
-def _lines(document: Document, out: Output) -> Iterator[str]:
-    data, mends, word_art = document.data, None, []
-    stream = document.ole.openstream(_STREAM).read()
-    if is_word_97(stream):
-        with out.part("the list numbers and form values"):
-            records, lists = Records(document.ole, stream), None
-            with out.part("the list numbers"):
-                lists = Lists(records)
-            with out.part("the WordArt"):
-                word_art = list(dict.fromkeys(doc_extras.word_art(records)))
-            found = Mends(records)
-            found.index(lists)
-            if found.stream != stream:
-                data = _with_stream(data, bytes(found.stream))
-            mends = found
+def _library_lines(data: bytes, out: Output, mends: Mends | None = None) -> list[str]:
     model = office_oxide.load(data, "doc")
+    complaints = model["metadata"].get("warnings", ())
+    model["metadata"]["warnings"] = [text for text in complaints if _NO_LOSS not in text]
     office_oxide.warn_of_losses(model, out)
-    if any(path[0] == "ObjectPool" for path in document.ole.listdir()):
-        out.warn("embedded_files", losses.EMBEDDED)
     if mends:
         _complete(model["sections"], mends)
-    yield from office_oxide.section_lines(model["sections"])
+    return list(office_oxide.section_lines(model["sections"]))
+
+
+def _word_97_lines(document: Document, stream: bytes, out: Output) -> Iterator[str]:
+    data, mends, word_art = document.data, None, []
+    records = doc_records.find(document.ole, stream)
+    with out.part("the list numbers and form values"):
+        if records is None:
+            raise Refusal("corrupt", "its table of text pieces is missing or broken")
+        lists = None
+        with out.part("the list numbers"):
+            lists = Lists(records)
+        with out.part("the WordArt"):
+            word_art = list(dict.fromkeys(doc_extras.word_art(records)))
+        found = Mends(records)
+        found.index(lists)
+        if found.stream != stream:
+            data = _with_stream(data, bytes(found.stream))
+        mends = found
+    lines = _library_lines(data, out, mends)
+    yield from lines
+    if mends:
+        yield from mends.left_out(lines)
     yield from word_art
+
+
+def _word_6_lines(document: Document, stream: bytes, out: Output) -> Iterator[str]:
+    data = document.data
+    with out.part("the table rows"):
+        if (mended := doc_word6.with_row_ends(stream)) != stream:
+            data = _with_stream(data, mended)
+    return doc_word6.recoded(_library_lines(data, out), stream)
+
+
+def _lines(document: Document, out: Output) -> Iterator[str]:
+    stream = document.ole.openstream(_STREAM).read()
+    reader = _word_97_lines if doc_records.is_word_97(stream) else _word_6_lines
+    yield from reader(document, stream, out)
+    if any(path[0] == "ObjectPool" for path in document.ole.listdir()):
+        out.warn("embedded_files", losses.EMBEDDED)
 
 
 def read(document: Document, out: Output) -> None:

@@ -18,7 +18,7 @@ STYLES, CHARACTER_PAGES, PARAGRAPH_PAGES, FONTS, PIECES = 1, 12, 13, 15, 33
 DRAWINGS, LISTS, LIST_OVERRIDES = 50, 73, 74
 
 _FIRST_97_VERSION = 0xC0
-_PAGE = 512
+PAGE = 512
 _OPERAND_SIZES = (1, 1, 2, 4, 2, 2, 0, 3)
 _TABLE_DEFINITION = 0xD608
 
@@ -87,6 +87,15 @@ class Records:
         self.story_ends = list(itertools.accumulate(struct.unpack_from("<8I", stream, 76)))
         self.pieces = list(self._pieces())
         self._piece_ends = [piece.end for piece in self.pieces]
+        self._refuse_more_text_than_bytes()
+
+    def _refuse_more_text_than_bytes(self) -> None:
+        size = len(self.stream)
+        if self.pieces and self.pieces[-1].end > size:
+            stored = (min(p.end - p.start, max(size - p.offset, 0)) for p in self.pieces)
+            if sum(stored) > size:
+                raise Refusal("unsafe", "its table of text pieces lists the same text repeatedly")
+            raise Refusal("corrupt", "its table of text pieces lists more text than it holds")
 
     @cached_property
     def data(self) -> bytes:
@@ -109,8 +118,8 @@ class Records:
             at += 3 + len(changes[-1])
         count = (u32(record, at + 1) - 4) // 12
         limits = struct.unpack_from(f"<{count + 1}I", record, at + 5)
-        if limits[-1] > len(self.stream) or list(limits) != sorted(limits):
-            raise Refusal("corrupt", "its table of text pieces is broken")
+        if list(limits) != sorted(limits):
+            raise ValueError("the pieces are out of order")
         for number, (start, end) in enumerate(itertools.pairwise(limits)):
             offset, change = struct.unpack_from("<2xIH", record, at + 9 + 4 * count + 8 * number)
             changed = changes[change >> 1] if change & 1 and change >> 1 < len(changes) else b""
@@ -143,9 +152,9 @@ class Records:
         for number in set(
             struct.unpack_from(f"<{count}I", listing, 4 * count + 4) if count else ()
         ):
-            base = (number & 0x3FFFFF) * _PAGE
-            page = self.stream[base : base + _PAGE]
-            if len(page) < _PAGE:
+            base = (number & 0x3FFFFF) * PAGE
+            page = self.stream[base : base + PAGE]
+            if len(page) < PAGE:
                 continue
             limits = struct.unpack_from(f"<{page[-1] + 1}I", page)
             for place, (start, end) in enumerate(itertools.pairwise(limits)):
@@ -155,3 +164,11 @@ class Records:
                     at, size = (at, 2 * size - 1) if size else (at + 1, 2 * page[at + 1])
                 runs.append(Run(start, end, base + at + 1, page[at + 1 : at + 1 + size]))
         return sorted(runs)
+
+
+def find(ole: "OleFileIO[str]", stream: bytes) -> Records | None:
+    """None if the piece table is missing or broken. One that outgrows the file is refused."""
+    try:
+        return Records(ole, stream) if is_word_97(stream) else None
+    except (struct.error, IndexError, OSError, ValueError):
+        return None

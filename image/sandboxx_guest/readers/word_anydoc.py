@@ -4,10 +4,13 @@ import anydoc
 
 from sandboxx_guest.document import Document
 from sandboxx_guest.output import Output
+from sandboxx_guest.readers import doc_records
 from sandboxx_guest.readers.odf_anydoc import write_model
 
 
 def read(document: Document, out: Output) -> None:
+    if document.format == "doc":  # the library believes any piece table
+        doc_records.find(document.ole, document.ole.openstream("WordDocument").read())
     for number in out.pages(1):
         with out.page(number):
             model = anydoc.to_document(document.data, "doc" if document.format == "doc" else "rtf")
