@@ -176,7 +176,7 @@ class Run:
 
     def send(self, client: httpx.Client, upload: Upload) -> None:
         try:
-            for left in range(self.retries, -1, -1):
+            for patience in (*range(1, self.retries + 1), 0):
                 response = client.post("/v1/extract", files={"file": (upload.name, upload.data)})
                 if response.status_code != 429:
                     self.answer_seconds.append(response.elapsed.total_seconds())
@@ -184,7 +184,7 @@ class Run:
                         self.misses.append(f"{upload.name}: {fault}")
                     break
                 self.refusals.append(upload.name)
-                time.sleep(int(response.headers["Retry-After"]) * bool(left))
+                time.sleep(int(response.headers["Retry-After"]) * patience)
             self.statuses.append(response.status_code)
         except (httpx.HTTPError, KeyError, ValueError) as error:
             self.misses.append(f"{upload.name}: {error!r}")
@@ -271,7 +271,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--uploads", type=int, default=500)
-    parser.add_argument("--retries", type=int, default=10, help="after a 429")
+    parser.add_argument("--retries", type=int, default=6, help="after a 429, backing off")
     parser.add_argument("--memory", type=int, default=400, help="the server's bound, in MiB")
     parser.add_argument(
         "--hostile", nargs="+", default=[], choices=DOCUMENTS, metavar="NAME", help="only these"

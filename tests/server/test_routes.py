@@ -3,6 +3,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import urllib.error
@@ -17,6 +18,7 @@ from generators.writers.pdf import Pdf
 from sandboxx import __version__
 from sandboxx.server import tika
 from sandboxx_guest import formats
+from support import commands
 from support.standins import standin
 
 LIMIT = 2_000_000
@@ -236,3 +238,11 @@ def test_the_description_fits_the_server(server):
     assert set(schemas["Refusal"]["required"]) == set(server.extract(b"", pages="0").json())
     assert server.http.get("/version").text == f"sandboxx {__version__}"
     assert {server.http.get(page).status_code for page in ("/docs", "/redoc")} == {404}
+
+
+def test_the_manual_names_real_metrics(server):
+    assert server.extract(REPORT).status_code == 200
+    manual = (commands.PROJECT / "docs/operations.md").read_text()
+    named = set(re.findall(r"sandboxx_\w+", manual))
+    assert named
+    assert named <= set(re.findall(r"sandboxx_\w+", server.http.get("/metrics").text))
