@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from support.odf_builder import box, flat, slide, zipped
+from support.odf_builder import MIMETYPE, box, content, flat, p, slide, zipped
 
 HARVEST = Path(__file__).parent / "files" / "harvest.fodp"
 
@@ -46,3 +46,22 @@ def test_range(read, build, reader):
     result = read(build("presentation", body), pages="2,4", reader=reader)
     assert (result.page_count, result.text) == (4, "two\n\nfour")
     assert result.pages[0].reader == (reader or "odf_xml")
+
+
+def test_fields_are_filled_in(read):
+    fields = (
+        "<loext:page-name>&lt;slide-name&gt;</loext:page-name>: "
+        "<text:page-number>?</text:page-number> of <text:page-count>?</text:page-count>"
+    )
+    body = slide(box(fields), attributes='draw:name="Start"') + slide()
+    assert read(zipped("presentation", body)).text == "Start: 1 of 2"
+
+
+def test_template_with_a_chart(read):
+    parts = {
+        "mimetype": MIMETYPE + "presentation-template",
+        "Chart/content.xml": content("chart", f"<chart:title>{p('Sales')}</chart:title>"),
+    }
+    body = slide('<draw:frame><draw:object xlink:href="./Chart"/></draw:frame>')
+    result = read(zipped("presentation", body, parts=parts))
+    assert (result.format, result.text) == ("odp", "Sales")

@@ -1,6 +1,6 @@
 import pytest
 
-from support.odf_builder import box, cell, content, flat, p, row, table, zipped
+from support.odf_builder import MIMETYPE, box, cell, content, flat, p, row, table, zipped
 
 
 @pytest.fixture(params=[zipped, flat])
@@ -62,6 +62,23 @@ def test_merged_and_blank_cells_keep_columns(ods):
     assert ods(sheet).text == "S\nTitle\t\t\tD\nA\t\ttwo lines"
 
 
+def test_plain_cells_among_others(ods):
+    spaced = cell("x", 'table:style-name="a"\n table:number-columns-repeated="2"')
+    cells = "R&amp;D", "<text:s/>5 ", spaced, "a&#9;b", "c\nd", "<text:span>e</text:span>", "f"
+    assert ods(table("S", row(*cells))).text == "S\nR&D\t5\tx\tx\ta b\tc d\te\tf"
+
+
+def test_hidden_sheet_of_a_template_with_a_formula(read):
+    styles = (
+        '<style:style style:name="h" style:family="table">'
+        '<style:table-properties table:display="false"/></style:style>'
+    )
+    result = cell("42", 'table:formula="of:=6*7" office:value-type="float" office:value="42"')
+    body = f'<table:table table:name="S" table:style-name="h">{row(result)}</table:table>'
+    parts = {"mimetype": MIMETYPE + "spreadsheet-template"}
+    assert read(zipped("spreadsheet", body, styles, parts=parts)).text == "S\n42"
+
+
 def test_repeats(ods):
     sheet = table("S", down(2, across(2, "x"), across(2), "y"), down(1_048_574, across(16384)))
     assert ods(sheet).text == "S" + "\nx\tx\t\t\ty" * 2
@@ -96,6 +113,14 @@ def test_margins_unless_they_are_those_of_a_new_sheet(ods, footer, expected):
         "</style:master-page>"
     )
     assert ods(table("S", row("a")), masters=masters).text == expected
+
+
+def test_margins_that_hold_only_the_dummies_of_fields(ods):
+    masters = (
+        f'<style:master-page style:name="Default"><style:header>{p("???")}</style:header>'
+        f"<style:footer>{p('Page 1')}</style:footer></style:master-page>"
+    )
+    assert ods(table("S", row("a")), masters=masters).text == "S\na"
 
 
 @pytest.mark.parametrize("extra", ["", "<!-- <table:table> -->"])

@@ -166,6 +166,52 @@ def test_form_values(odt):
     assert odt(forms + p('Name<draw:control draw:control="c"/>')).text == "Name\nTyped"
 
 
+def test_check_boxes_and_drop_down_lists(odt):
+    def mark(kind, *pairs):
+        items = "".join(f'<field:param field:name="{n}" field:value="{v}"/>' for n, v in pairs)
+        kind = f"vnd.oasis.opendocument.field.{kind}"
+        return f'<field:fieldmark field:type="{kind}">{items}</field:fieldmark>'
+
+    entries = ("Dropdown_ListEntry", "Tea"), ("Dropdown_ListEntry", "Milk")
+    body = (
+        '<office:forms><form:checkbox form:id="c" form:label="Paid" form:current-state="checked"/>'
+        '<form:radio form:id="r" form:label="Cash"/></office:forms>'
+        + p(mark("FORMCHECKBOX") + mark("FORMCHECKBOX", ("Checkbox_Checked", "true")))
+        + p(mark("FORMDROPDOWN", *entries, ("Dropdown_Selected", 1)))
+        + p('<draw:control draw:control="c"/><draw:control draw:control="r"/>')
+    )
+    assert odt(body).text == "☐☒\nMilk\n☒ Paid\n☐ Cash"
+
+
+def test_content_controls_and_field_results(odt):
+    body = p(
+        "<loext:content-control><text:span>Total</text:span></loext:content-control> "
+        '<text:expression text:formula="ooow:6*7">42</text:expression>'
+        "<text:script>code()</text:script>"
+    )
+    assert odt(body).text == "Total 42"
+
+
+def test_a_footer_is_not_repeated_for_its_page_number(odt):
+    footer = p("Manual <text:page-number>{0}</text:page-number>")
+    master = f'<style:master-page style:name="M{{0}}"><style:footer>{footer}</style:footer>'
+    masters = "".join(master.format(page) + "</style:master-page>" for page in (1, 7))
+    assert odt(p("body"), masters=masters).text.count("Manual") == 1
+
+
+@pytest.mark.parametrize(
+    ("numerals", "expected"),
+    [("001, 002, 003, ...", "024 x\n025 y"), ("α, β, ... (gr)", "ω x\nαα y")],
+)
+def test_padded_and_greek_numbers(odt, numerals, expected):
+    styles = (
+        '<text:list-style style:name="N"><text:list-level-style-number text:level="1"'
+        f' style:num-format="{numerals}" text:start-value="24"/></text:list-style>'
+    )
+    body = listing(item("x"), item("y"), attributes='text:style-name="N"')
+    assert odt(body, styles=styles).text == expected
+
+
 def test_embedded_ole_object_is_reported(odt):
     result = odt(p("text") + embedded("./Object 1", "object-ole"))
     assert (result.text, [w.code for w in result.warnings]) == ("text", ["embedded_files"])

@@ -136,7 +136,18 @@ def _fixed(tokens: list[Token]) -> Show:
         before, _, after = _rounded(value * factor / divisor, places).partition(".")
         return whole(before.lstrip("0")) + point + decimals(after)
 
-    return show
+    # Nearly every format is one that Python has too, with some text around it.
+    marks = "".join(text if kind in ("digit", ",", ".") else "x" for kind, text in tokens)
+    if places >= 14 or not (usual := re.fullmatch(r"(x*)(#,##)?0(?:\.0+)?(x*)", marks)):
+        return show
+    prefix, suffix = _text(tokens[: usual.end(1)]), _text(tokens[usual.start(3) :])
+    spec, limit = f"{',' if usual[2] else ''}.{places}f", 10.0 ** (14 - places)
+
+    def show_usual(value: float) -> str:
+        scaled = value * factor
+        return f"{prefix}{scaled * _NUDGE:{spec}}{suffix}" if scaled < limit else show(value)
+
+    return show_usual
 
 
 def _scientific(tokens: list[Token], at: int) -> Show:

@@ -1,6 +1,7 @@
 """The first reader for OpenDocument texts, spreadsheets and presentations, zipped or flat."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
@@ -18,6 +19,7 @@ from sandboxx_guest.readers.odf_xml import (
     DRAW,
     HEADING,
     LIST,
+    LOEXT,
     PARAGRAPH,
     PRESENTATION,
     ROW,
@@ -33,6 +35,8 @@ _CUTS = {"odt": (PARAGRAPH, HEADING, LIST, ROW), "ods": (ROW, SHEET), "odp": (SL
 # In a sheet's margins and on a master these are filled in at printing; the file holds dummies.
 _PRINT_FIELDS = ("page-number", "page-count", "date", "time", "title", "file-name")
 _SLIDE_MARGINS = ("header", "footer", "date-time")
+
+_unnumbered_text = etree.XPath(".//text()[local-name(..) != 'page-number']", smart_strings=False)
 
 
 def _margins(masters: Iterable[Element], kind: str) -> Iterator[Element]:
@@ -53,6 +57,8 @@ def _is_stock(master: Element) -> bool:
     headers, footers = (list(_margins([master], kind)) for kind in ("header", "footer"))
     if len(headers) != 1 or len(footers) != 1:
         return False
+    if "".join(headers[0].itertext()).strip() == "???":  # some writers keep only the dummies
+        return re.fullmatch(r"\w+ 1", "".join(footers[0].itertext()).strip()) is not None
     return _is_field(headers[0], "sheet-name", 1) and _is_field(footers[0], "page-number", 2)
 
 
@@ -60,6 +66,7 @@ class _Reader:
     def __init__(self, document: Document, out: Output) -> None:
         self._out = out
         self._has_text = False
+        self._count = 0
         self._cuts = _CUTS[document.format]
         self._package = document.package if document.data.startswith(b"PK") else None
         self._declared: dict[tuple[object, str | None], str] = {}
@@ -67,10 +74,13 @@ class _Reader:
             self._content = self._package.read("content.xml")
         else:
             self._content = odf_xml.without_pictures(document.data)
+        if document.format == "ods":
+            self._content = odf_xml.with_plain_cells_joined(self._content)
         self._root, self._blocks = odf_xml.open_body(self._content, self._cuts)
         self._styles = self._master_styles = Styles(self._root)
 
     def _announce(self, count: int) -> list[int]:
+        self._count = count
         numbers = self._out.pages(count)
         if self._package and "styles.xml" in self._package:
             with self._out.part("the styles, headers and footers"):
@@ -105,8 +115,8 @@ class _Reader:
             self._out.warn("no_text_layer", ONLY_PICTURES)
 
     def _write_margins(self, masters: Iterable[Element], kind: str, fields: dict[str, str]) -> None:
-        # Page styles often repeat one header.
-        different = {tuple(m.itertext()): m for m in _margins(masters, kind)}
+        # Page styles often repeat one header, each with the number of another page.
+        different = {tuple(_unnumbered_text(m)): m for m in _margins(masters, kind)}
         self._write_blocks(self._walker(self._master_styles, fields), different.values())
 
     def text(self) -> None:
@@ -171,13 +181,13 @@ class _Reader:
 
     def _write_drawing(self, number: int, page: Element, master: Element | None) -> None:
         """A slide or its notes page: its own shapes, then those that its master shows on it."""
-        fields = {TEXT + "page-number": str(number), TEXT + "page-count": ""}
+        fields = {TEXT + "page-number": str(number), TEXT + "page-count": str(self._count)}
         for kind in _SLIDE_MARGINS:
             name = page.get(f"{PRESENTATION}use-{kind}-name")
             fields[PRESENTATION + kind] = self._declared.get(
                 (f"{PRESENTATION}{kind}-decl", name), ""
             )
-        fields[TEXT + "page-name"] = page.get(DRAW + "name", "")
+        fields[TEXT + "page-name"] = fields[LOEXT + "page-name"] = page.get(DRAW + "name", "")
 
         def shown(switch: str) -> bool:
             style = page.get(DRAW + "style-name")

@@ -5,21 +5,19 @@ import re
 from dataclasses import dataclass, field
 
 from sandboxx_guest.markup import Element
-from sandboxx_guest.readers.odf_xml import OFFICE, STYLE, TEXT, XML_ID, integer
+from sandboxx_guest.readers.odf_xml import LOEXT, OFFICE, STYLE, TEXT, XML_ID, integer
 from sandboxx_guest.readers.word_numbers import format_number
 
 _LEVELS = 10
 _MAX_INHERITANCE = 32
 _MAX_PROPERTY_SETS = 8
 _MAX_LABEL = 200
-_LOEXT = "{urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0}"
 _FORMATS = {
     "": "none",
     "a": "lowerLetter",
     "A": "upperLetter",
     "i": "lowerRoman",
     "I": "upperRoman",
-    "01": "decimalZero",
     "1st": "ordinal",
     "One": "cardinalText",
     "First": "ordinalText",
@@ -39,6 +37,7 @@ _FORMATS = {
     "가": "ganada",
     "ㄱ": "chosung",
 }
+_GREEK = {"α": "αβγδεζηθικλμνξοπρστυφχψω", "Α": "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ"}
 
 Levels = dict[int, Element]
 
@@ -86,7 +85,13 @@ def _numeral(value: int, level: Element | None) -> str:
     """A format is named by its first numbers: "a", "I" or "一, 二, 三, ..."."""
     if level is None:
         return str(value)
-    name = _FORMATS.get(level.get(STYLE + "num-format", "").partition(",")[0], "decimal")
+    first = level.get(STYLE + "num-format", "").partition(",")[0]
+    if re.fullmatch("0{1,9}1", first):
+        return str(value).zfill(len(first))
+    if first in _GREEK:
+        rounds, place = divmod(value - 1, 24)
+        return (_numeral(rounds, level) if rounds > 0 else "") + _GREEK[first][place]
+    name = _FORMATS.get(first, "decimal")
     if name.endswith("Letter") and level.get(STYLE + "num-letter-sync") != "true" and value > 26:
         rounds, place = divmod(value - 1, 26)  # z, aa, ab, where Word has z, aa, bb
         return _numeral(rounds, level) + format_number(place + 1, name)
@@ -114,7 +119,7 @@ class Counter:
         if level is None or level.get(STYLE + "num-format") is None:
             return ""
         numerals = {at: _numeral(value, levels.get(at)) for at, value in self.values.items()}
-        if pattern := level.get(_LOEXT + "num-list-format"):
+        if pattern := level.get(LOEXT + "num-list-format"):
             return re.sub(r"%(\d\d?)%", lambda m: numerals.get(int(m[1]), ""), pattern[:_MAX_LABEL])
         shown = list(numerals.values())[-integer(level, TEXT + "display-levels", 1) :]
         prefix, suffix = (level.get(STYLE + f"num-{end}", "") for end in ("prefix", "suffix"))

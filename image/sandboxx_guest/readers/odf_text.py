@@ -16,6 +16,7 @@ from sandboxx_guest.readers.odf_xml import (
     DRAW,
     FORM,
     HEADING,
+    JOINED_CELLS,
     LIST,
     OFFICE,
     PARAGRAPH,
@@ -27,6 +28,7 @@ from sandboxx_guest.readers.odf_xml import (
     integer,
     open_body,
 )
+from sandboxx_guest.readers.word_text import checkbox
 from sandboxx_guest.text import MAX_TABS
 
 _MAX_REPEAT = 1 << 24  # the rows of LibreOffice's largest sheet
@@ -36,7 +38,7 @@ _MAX_JOINED = 1 << 22  # a longer row is written cell by cell
 _BATCH = 1 << 16
 
 _COLUMNS_REPEATED = TABLE + "number-columns-repeated"
-_CELLS = (TABLE + "table-cell", TABLE + "covered-table-cell")
+_CELLS = (TABLE + "table-cell", TABLE + "covered-table-cell", JOINED_CELLS)
 _SPACES = {TEXT + "s": " ", TEXT + "tab": "\t", TEXT + "line-break": "\n"}
 # Impress writes comments in a namespace of its own.
 _COMMENTS = (OFFICE + "annotation", "{http://openoffice.org/2009/office}annotation")
@@ -49,6 +51,7 @@ _UNSEEN = {
     OFFICE + "event-listeners",
 }
 _SVG = "{urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0}"
+_FIELD = "{urn:openoffice:names:experimental:ooo-ms-interop:xmlns:field:1.0}"
 _MATH = "{http://www.w3.org/1998/Math/MathML}"
 # OpenOffice.org names a DTD in each formula. This form declares nothing, so it can be dropped.
 _MATH_DOCTYPE = re.compile(rb'<!DOCTYPE math(?::math)? PUBLIC "[^"<>]*" "[^"<>]*">')
@@ -87,6 +90,16 @@ def _stored_value(cell: Element) -> str:
         return f"{float(value) * 100:.15g}%" if kind == "percentage" else f"{float(value):.15g}"
     except ValueError:
         return _flat(value)
+
+
+def _form_field(mark: Element) -> str:
+    """A check box or a drop-down list that came from Word. It holds its state and no text."""
+    pairs = [(item.get(_FIELD + "name"), item.get(_FIELD + "value", "")) for item in mark]
+    if mark.get(_FIELD + "type", "").endswith("FORMCHECKBOX"):
+        return checkbox(("Checkbox_Checked", "true") in pairs)
+    entries = (value for name, value in pairs if name == "Dropdown_ListEntry")
+    by_index = {str(index): entry for index, entry in enumerate(entries)}
+    return _flat(by_index.get(dict(pairs).get("Dropdown_Selected", "0"), ""))
 
 
 def _formula(math: Element) -> str:
@@ -202,6 +215,9 @@ class Walker:
             elif tag in _SPACES or tag in self.fields:
                 if not self._deleting:
                     pieces.append(_SPACES.get(tag) or self._field(child))
+            elif tag == _FIELD + "fieldmark":
+                if not self._deleting:
+                    pieces.append(_form_field(child))
             elif tag == TEXT + "note":
                 if not self._deleting:
                     self._asides.append(child)
@@ -248,8 +264,11 @@ class Walker:
     def _row(self, row: Element) -> Iterator[str]:
         runs: list[tuple[str, int]] = []
         for cell in row.iterchildren(*_CELLS):
-            # Nearly every cell of a sheet is one plain paragraph.
-            if len(cell) == 1 and (only := cell[0]).tag == PARAGRAPH and not len(only):
+            if cell.tag == JOINED_CELLS:
+                text = cell.text or ""
+            elif not len(cell):
+                text = _stored_value(cell)
+            elif len(cell) == 1 and (only := cell[0]).tag == PARAGRAPH and not len(only):
                 text = only.text or _stored_value(cell)
                 if "\n" in text or "\t" in text:
                     text = _flat(text)
@@ -286,6 +305,11 @@ class Walker:
         """A form control's caption and what was entered or chosen in it."""
         control = self._controls.get(shape.get(DRAW + "control", ""))
         if control is None or control.tag == FORM + "password":
+            return
+        if control.tag in (FORM + "checkbox", FORM + "radio"):
+            states = control.get(FORM + "current-state"), control.get(FORM + "current-selected")
+            mark = checkbox(states[0] == "checked" or states[1] == "true")
+            yield f"{mark} {control.get(FORM + 'label', '')}\n"
             return
         chosen = control.iterfind(f"{FORM}option[@{FORM}current-selected='true']")
         for holder in (control, *chosen):

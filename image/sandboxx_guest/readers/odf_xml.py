@@ -16,10 +16,12 @@ PRESENTATION = _OASIS % "presentation"
 STYLE = _OASIS % "style"
 TABLE = _OASIS % "table"
 TEXT = _OASIS % "text"
+LOEXT = "{urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0}"
 XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 
 BODY = OFFICE + "body"
 HEADING = TEXT + "h"
+JOINED_CELLS = TABLE + "joined"
 LIST = TEXT + "list"
 PARAGRAPH = TEXT + "p"
 ROW = TABLE + "table-row"
@@ -31,6 +33,14 @@ _CONTAINERS = {SHEET, TEXT + "section"} | {
     TABLE + name for name in ("table-rows", "table-header-rows", "table-row-group")
 }
 _SPENT = "spent"
+
+# A cell that is not repeated and holds one line of unformatted text. "NaN" is a gap in a chart.
+_PLAIN_CELL = (
+    rb'<table:table-cell(?: (?!table:number-columns-r)[\w:-]++="[^"<]*+")*+>'
+    rb"<text:p>(?!NaN<)(?:[^<&\t\n\r]++|&[a-z]++;|<text:s/>)++</text:p></table:table-cell>"
+)
+_PLAIN_CELLS = re.compile(b"%s(?:%s)*+" % (_PLAIN_CELL, _PLAIN_CELL))
+_plain_texts = re.compile(rb"<text:p>([^<]*+)").findall
 
 # The body's child that a block is, or is in, and the block.
 Block = tuple[Element, Element]
@@ -45,6 +55,19 @@ def integer(element: Element, attribute: str, default: int) -> int:
 def without_pictures(flat: bytes) -> bytes:
     """A flat file holds pictures as text, which may be longer than libxml2 takes."""
     return re.sub(rb"<office:binary-data>[^<]*", b"<office:binary-data>", flat)
+
+
+def with_plain_cells_joined(content: bytes) -> bytes:
+    """Turn each run of plain cells into one JOINED_CELLS, with tabs between their texts.
+
+    Most of the time for a large sheet would go into building and dropping their elements.
+    """
+
+    def joined(run: re.Match[bytes]) -> bytes:
+        texts = _plain_texts(run[0].replace(b"<text:s/>", b" "))
+        return b"<table:joined>%s</table:joined>" % b"\t".join(texts)
+
+    return content if b"<![CDATA[" in content else _PLAIN_CELLS.sub(joined, content)
 
 
 def _path(parent: Element) -> list[Element]:

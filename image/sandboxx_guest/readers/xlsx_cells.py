@@ -1,11 +1,12 @@
 """The two parts of an xlsx that can be huge, a sheet and the shared strings, as streams.
 
 They go through expat's callbacks, which cost about 30% less than lxml's elements and hold no tree.
-Names are matched without their prefix, so strict and transitional files read alike.
+Names are matched without their prefix, so strict and transitional files read alike. Rows in the
+plain form that nearly all writers use bypass the parser, which halves the time again.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, time
 from xml.parsers import expat
 
@@ -16,6 +17,18 @@ from sandboxx_guest.readers.sheet import Sheet
 
 _MARGINS = {page + edge for page in ("odd", "even", "first") for edge in ("Header", "Footer")}
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+
+# Its groups are the column, the style, the type, and the value or else the inline text.
+_PLAIN_CELL = (
+    r'<c r="([A-Z]{1,3}+)[0-9]++"(?: s="([0-9]++)")?+(?: t="([a-zA-Z]++)")?+(?: ?/>|>'
+    r"(?:<f[^<>]*+>(?:(?<=/>)|[^<]*+</f>))?+"
+    r"(?:<v>([^<&\r]++)</v>|<is><t>((?:[^<&\r]++|&amp;)++)</t></is>)</c>)"
+)
+_PLAIN_ROW = re.compile(
+    rb"<row [^<>/]*+>(?:%s){0,16384}+</row>" % re.sub(r"\((?!\?)", "(?:", _PLAIN_CELL).encode()
+)
+_plain_cells = re.compile(_PLAIN_CELL).findall
+_DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml[^<>]*utf-8[^<>]*>|(?=<\w))", re.IGNORECASE)
 
 
 def _unescape(text: str) -> str:
@@ -31,6 +44,7 @@ def _parse(
     start: Callable[[str, dict[str, str]], None],
     end: Callable[[str], None],
     characters: list[str],
+    pieces: Iterable[bytes],
 ) -> None:
     """The callbacks keep the depth guard themselves: a wrapper would double the calls."""
     markup.refuse_doctype(data)
@@ -41,7 +55,23 @@ def _parse(
     parser.StartElementHandler = start
     parser.EndElementHandler = end
     parser.CharacterDataHandler = characters.append
-    parser.Parse(data, True)
+    for piece in pieces:
+        parser.Parse(piece, False)
+    parser.Parse(b"", True)
+
+
+def _around_plain_rows(data: bytes, take: Callable[[str], None]) -> Iterator[bytes]:
+    """The XML that is left for the parser. Each plain row goes to `take`, when its turn comes."""
+    at = 0
+    start = _DECLARATION.match(data)
+    # Without comments, CDATA sections and instructions, every "<" starts a tag.
+    if start and b"<!" not in data and data.find(b"<?", start.end()) < 0:
+        for row in _PLAIN_ROW.finditer(data):
+            if row.start() > at:
+                yield data[at : row.start()]
+            take(row[0].decode())
+            at = row.end()
+    yield data[at:]
 
 
 def read_strings(data: bytes, item: str, found: Callable[[dict[str, str], str], None]) -> None:
@@ -75,7 +105,7 @@ def read_strings(data: bytes, item: str, found: Callable[[dict[str, str], str], 
         elif name == "rPh":
             phonetic = False
 
-    _parse(data, start, end, characters)
+    _parse(data, start, end, characters, [data])
 
 
 class _Columns(dict[str, int]):
@@ -105,6 +135,27 @@ def read_cells(data: bytes, sheet: Sheet) -> None:
     value = ""
     depth, row, column = 0, 0, -1
     formula = phonetic = False
+
+    def write(column: int, style: int, kind: str, value: str) -> None:
+        try:
+            if not kind or kind == "n":
+                sheet.number(row, column, style, float(value))
+            elif kind == "s":
+                sheet.shared(row, column, style, int(value))
+            else:
+                _write_rare(sheet, row, column, style, kind, value)
+        except ValueError:  # not what its type says, but still text
+            sheet.text(row, column, style, value)
+
+    def plain_row(xml: str) -> None:
+        nonlocal row
+        row += 1
+        for letters, style, kind, value, text in _plain_cells(xml):
+            if value:
+                write(columns[letters], styles[style], kind, value)
+            elif text:
+                shown = _unescape(text.replace("&amp;", "&"))
+                sheet.text(row, columns[letters], styles[style], shown)
 
     def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal depth, row, column, cell, value, formula, phonetic
@@ -136,20 +187,12 @@ def read_cells(data: bytes, sheet: Sheet) -> None:
             given = columns[cell["r"].rstrip("0123456789")] if "r" in cell else -1
             column = given if given >= 0 else column + 1
             style = styles[cell["s"]] if "s" in cell else 0
-            kind = cell.get("t")
+            kind = cell.get("t", "")
             if runs:
                 sheet.text(row, column, style, _unescape("".join(runs)))
                 runs.clear()
             elif value:
-                try:
-                    if kind is None or kind == "n":
-                        sheet.number(row, column, style, float(value))
-                    elif kind == "s":
-                        sheet.shared(row, column, style, int(value))
-                    else:
-                        _write_rare(sheet, row, column, style, kind, value)
-                except ValueError:  # not what its type says, but still text
-                    sheet.text(row, column, style, value)
+                write(column, style, kind, value)
             elif formula and kind not in ("str", "inlineStr"):
                 sheet.out.warn("damaged", "some formulas were saved without their results")
         elif name == "t" and not phonetic:
@@ -159,7 +202,7 @@ def read_cells(data: bytes, sheet: Sheet) -> None:
         elif name in _MARGINS and depth == 2:  # deeper ones belong to custom views
             margins.append(_unescape("".join(characters)))
 
-    _parse(data, start, end, characters)
+    _parse(data, start, end, characters, _around_plain_rows(data, plain_row))
     sheet.margins(margins)
 
 
