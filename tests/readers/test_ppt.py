@@ -41,3 +41,14 @@ def test_next_reader_gives_one_page_and_says_so(read):
     result = read(HARVEST, reader="anydoc")
     assert (result.page_count, [w.code for w in result.warnings]) == (1, ["damaged"])
     assert all(words in result.text for words in ("Harvest", "Speak slowly", "Below the table"))
+
+
+def test_slides_with_no_text_are_counted_and_keep_their_comments(read):
+    data = io.BytesIO(HARVEST)
+    with olefile.OleFileIO(data, write_mode=True) as ole:
+        stream = ole.openstream("PowerPoint Document").read()
+        for text_record in (b"\0\0\xa0\x0f", b"\0\0\xa8\x0f", b"\0\0\x9f\x0f"):
+            stream = stream.replace(text_record, b"\0\0\xff\x7f")
+        ole.write_stream("PowerPoint Document", stream.replace(b"\xd9\x0f", b"\xff\x7f"))
+        result = read(data.getvalue())
+    assert (result.page_count, result.text, list(result.warnings)) == (2, "Author: Count again", [])

@@ -1,4 +1,5 @@
 import copy
+import datetime
 import io
 import zipfile
 
@@ -9,6 +10,8 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.opc.package import Part
 from pptx.opc.packuri import PackURI
+
+from support.workbooks import replaced
 
 PLACE = (0, 0, 900_000, 900_000)
 A = "http://schemas.openxmlformats.org/drawingml/2006/main"
@@ -116,6 +119,27 @@ def test_automatic_numbers(read):
     assert read(saved(presentation)).text == "T\n1. a\n(i) b\n(ii) c\n2. d\nplain\n1. e"
 
 
+def test_automatic_numbers_from_the_layout(read):
+    presentation = deck("Agenda")
+    slide = presentation.slides[0]
+    (style,) = slide.slide_layout.placeholders[1]._element.iter(f"{{{A}}}lstStyle")
+    level = etree.SubElement(style, f"{{{A}}}lvl1pPr")
+    etree.SubElement(level, f"{{{A}}}buAutoNum", type="alphaUcParenR")
+    frame = slide.placeholders[1].text_frame
+    frame.text = "a\nb\nplain"
+    etree.SubElement(frame.paragraphs[2]._p.get_or_add_pPr(), f"{{{A}}}buNone")
+    assert read(saved(presentation)).text == "Agenda\nA) a\nB) b\nplain"
+
+
+def test_symbol_fonts(read):
+    presentation = deck("T")
+    shapes = presentation.slides[0].shapes
+    for text, kind, font in (("a \uf0e0 b", "sym", "Wingdings"), ("m", "latin", "Symbol")):
+        (run,) = text_box(shapes, text).text_frame.paragraphs[0].runs
+        etree.SubElement(run._r.get_or_add_rPr(), f"{{{A}}}{kind}", typeface=font)
+    assert read(saved(presentation)).text == "T\na → b\nμ"
+
+
 def test_choice_and_fallback_give_their_text_once(read):
     presentation = deck("T")
     shapes = presentation.slides[0].shapes
@@ -142,7 +166,8 @@ def test_old_and_modern_comments(read):
         "/ppt/b.xml",
         '<l><author id="{B}" name="Author"/></l>',
     )
-    attach(first, f"{R}/comments", "/ppt/c.xml", '<l><cm authorId="0"><text>Old</text></cm></l>')
+    old = '<l><cm authorId="0"><text>Old</text></cm><cm authorId="0"><text/></cm></l>'
+    attach(first, f"{R}/comments", "/ppt/c.xml", old)
     reply = f'<replyLst><reply authorId="?"><txBody>{body("Answer")}</txBody></reply></replyLst>'
     thread = f'<l><cm authorId="{{B}}">{reply}<txBody>{body("Question")}</txBody></cm></l>'
     attach(second, f"{MODERN}/comments", "/ppt/d.xml", thread)
@@ -161,6 +186,30 @@ def test_chart_and_smartart(read):
     add_frame(slide, f'<relIds r:dm="{link}"/>')
     result = read(saved(presentation))
     assert (result.text, list(result.warnings)) == ("T\n\tMay\tJune\nPears\t3\t4\nStep", [])
+
+
+def test_chart_values_are_as_shown_and_labels_have_no_dummies(read):
+    presentation = deck("T")
+    data = CategoryChartData(number_format="0.0%")
+    data.categories = [datetime.date(2023, 3, 15), datetime.date(2023, 3, 16)]
+    data.add_series("Share", [0.256, 0.5])
+    chart = presentation.slides[0].shapes.add_chart(XL_CHART_TYPE.LINE, *PLACE, data).chart
+    for point, words in zip(chart.series[0].points, ("Low ", "; "), strict=True):
+        point.data_label.text_frame.text = words
+        field = f'<fld xmlns="{A}" type="VALUE"><t>[VALUE]</t></fld>'
+        point.data_label.text_frame.paragraphs[0]._p.append(etree.fromstring(field))
+    assert read(saved(presentation)).text == "T\n\t2023-03-15\t2023-03-16\nShare\t25.6%\t50.0%\nLow"
+
+
+def test_smartart_point_in_alternate_content(read):
+    presentation = deck("T")
+    slide = presentation.slides[0]
+    point = f'<pt modelId="1"><t>{body("Once")}</t></pt>'
+    twice = f"<AlternateContent><Choice>{point}</Choice><Fallback>{point}</Fallback>"
+    model = f"<dataModel><ptLst>{twice}</AlternateContent></ptLst></dataModel>"
+    link = attach(slide.part, f"{R}/diagramData", "/ppt/d.xml", model)
+    add_frame(slide, f'<relIds r:dm="{link}"/>')
+    assert read(saved(presentation)).text == "T\nOnce"
 
 
 def test_unread_objects_and_pictures_are_reported(read):
@@ -187,6 +236,28 @@ def test_strict_variants(read, kind):
     presentation.slides[0].notes_slide.notes_text_frame.text = "Spoken"
     result = read(saved(presentation, strict))
     assert (result.text, result.pages[0].reader) == ("Strict\nSpoken", "pptx_xml")
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "openxmlformats-officedocument.presentationml.template",
+        "openxmlformats-officedocument.presentationml.slideshow",
+        "ms-powerpoint.presentation.macroEnabled",
+    ],
+    ids=["potx", "ppsx", "pptm"],
+)
+def test_variants(read, kind):
+    usual = "openxmlformats-officedocument.presentationml.presentation"
+    result = read(replaced(saved(deck("one", "two")), (usual, kind)))
+    assert (result.format, result.text) == ("pptx", "one\n\ntwo")
+
+
+def test_next_reader(read):
+    presentation = deck("one", "two")
+    presentation.slides[1].notes_slide.notes_text_frame.text = "Spoken"
+    result = read(saved(presentation), reader="office_oxide")
+    assert (result.text, result.pages[0].reader) == ("one\n\ntwo\nSpoken", "office_oxide")
 
 
 @pytest.mark.parametrize("replacement", [None, b"<broken"])

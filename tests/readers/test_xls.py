@@ -102,3 +102,16 @@ def test_a_broken_record_or_a_cut_costs_nothing_else(read):
     result = read(xls(first, second)[:-8])
     assert result.text == "S1\n1\t\t3\n\nS2\n4"
     assert [(w.code, *w.pages) for w in result.warnings] == [("damaged", 1), ("damaged", 2)]
+
+
+def test_merged_blank_and_far_cells_keep_their_columns(read):
+    merge = biff(0xE5, struct.pack("<5H", 1, 0, 0, 0, 3))
+    blank = biff(0x201, struct.pack("<3H", 2, 1, 0))
+    cells = number(0, 0, 1), number(2, 0, 2), blank, number(2, 2, 3), number(65535, 255, 4)
+    assert read(xls(sheet(*cells, merge))).text == "S1\n1\n2\t\t3\n" + "\t" * 255 + "4"
+
+
+def test_next_reader(read):
+    result = read(Path(__file__).parent / "files" / "report.xls", reader="office_oxide")
+    assert [page.label for page in result.pages] == ["Sales", "Hidden"]
+    assert all(words in result.text for words in ("Größe", "North", "A secret"))

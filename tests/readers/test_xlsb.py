@@ -53,3 +53,17 @@ def test_margins_and_comments(read):
 def test_a_cut_off_sheet_keeps_its_first_cells(read):
     result = read(xlsb(ROW + cell(6, 0, wide("kept")) + cell(6, 1, wide("lost"))[:-3]))
     assert (result.text, [w.code for w in result.warnings]) == ("Binary\nkept", ["damaged"])
+
+
+def test_blank_and_far_cells_and_a_text_box(read):
+    def at(row, column, text):
+        return brt(0, struct.pack("<I", row)) + brt(6, struct.pack("<II", column, 0) + wide(text))
+
+    cells = at(0, 0, "near") + brt(1, struct.pack("<II", 1, 0)) + at(0, 2, "C")
+    drawing = "http://schemas.openxmlformats.org/drawingml/2006/main"
+    parts = {
+        "xl/_rels/s1.bin.rels": links(("drawing", "d.xml")),
+        "xl/d.xml": f'<wsDr><anchor><p xmlns="{drawing}"><r><t>Boxed</t></r></p></anchor></wsDr>',
+    }
+    result = read(xlsb(cells + at(1_048_574, 16_383, "far"), parts))
+    assert result.text == "Binary\nnear\t\tC\n" + "\t" * 256 + "far\nBoxed"

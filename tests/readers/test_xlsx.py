@@ -1,6 +1,6 @@
 import pytest
 
-from support.workbooks import MAIN, links, report, worksheet, written, xlsx
+from support.workbooks import LINKS, MAIN, links, replaced, report, worksheet, written, xlsx
 
 
 def text_cell(text, place=""):
@@ -31,6 +31,76 @@ def test_everything_on_a_sheet_is_read_once(read):
     assert result.text.endswith("\n\nHidden\n\tA secret")
     assert [page.label for page in result.pages] == ["Sales", "Hidden"]
     assert not result.warnings
+
+
+SHEET_TYPE = "openxmlformats-officedocument.spreadsheetml.sheet.main"
+VARIANTS = {
+    "xltx": [(SHEET_TYPE, "openxmlformats-officedocument.spreadsheetml.template.main")],
+    "xlsm": [(SHEET_TYPE, "ms-excel.sheet.macroEnabled.main")],
+    "xltm": [(SHEET_TYPE, "ms-excel.template.macroEnabled.main")],
+    "strict": [
+        (MAIN, "http://purl.oclc.org/ooxml/spreadsheetml/main"),
+        (LINKS, "http://purl.oclc.org/ooxml/officeDocument/relationships"),
+        ("schemas.openxmlformats.org/drawingml/2006", "purl.oclc.org/ooxml/drawingml"),
+    ],
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_variants_read_alike(read, variant):
+    result = read(replaced(written(report), *VARIANTS[variant]))
+    assert (result.format, result.text) == ("xlsx", read(written(report)).text)
+    assert not result.warnings
+
+
+@pytest.mark.parametrize("strings", ["shared", "inline"])
+def test_plain_rows_read_as_the_parser_reads_them(read, strings, tmp_path):
+    def fill(workbook):
+        sheet = workbook.add_worksheet("S")
+        money = workbook.add_format({"num_format": "#,##0.00"})
+        sheet.write_row("A1", ["R&D", "&amp;", "Größe", None, True, "a\rb"])
+        sheet.write_row("B2", [1234.5, None, -1], money)
+        sheet.write_row("A3", ["a < b", " padded "])
+        sheet.write_formula("A4", '=IF(B2>1,"x","y")', None, "x")
+        sheet.write_formula("AB4", "=1/0", None, "#DIV/0!")
+
+    data = written(fill, in_memory=False, constant_memory=strings == "inline", tmpdir=tmp_path)
+    expected = (
+        "S\nR&D\t&amp;\tGröße\t\tTRUE\ta b\n\t1,234.50\t\t-1.00\na < b\tpadded\n"
+        + "x"
+        + "\t" * 27
+        + "#DIV/0!"
+    )
+    assert read(data).text == expected
+    hidden_row = '<!-- <row r="9"><c r="A9"><v>9</v></c></row> -->'
+    assert read(replaced(data, ("<sheetData>", "<sheetData>" + hidden_row))).text == expected
+
+
+def test_a_sheet_in_another_encoding(read):
+    rows = '<row r="1">' + text_cell("Größe", 'r="A1"') + "</row>"
+    sheet = '<?xml version="1.0" encoding="ISO-8859-1"?>' + worksheet(rows)
+    assert read(xlsx(sheet.encode("latin-1"))).text == "S1\nGröße"
+
+
+@pytest.mark.parametrize(
+    ("footer", "expected"),
+    [("Seite &P", "S\na"), ("For staff only", "S\na\nS\nFor staff only")],
+)
+def test_margins_unless_they_are_those_of_a_new_sheet(read, footer, expected):
+    def fill(workbook):
+        sheet = workbook.add_worksheet("S")
+        sheet.write("A1", "a")
+        sheet.set_header('&C&"Times New Roman,Regular"&12&A')
+        sheet.set_footer("&C" + footer)
+
+    assert read(written(fill)).text == expected
+
+
+def test_next_reader(read):
+    result = read(written(report), reader="office_oxide")
+    assert [page.label for page in result.pages] == ["Sales", "Hidden"]
+    assert "North\t\t25.6%\t2023-03-15\t42" in result.text
+    assert "A chart title" in result.text
 
 
 def test_a_range_reads_only_its_sheets(read):

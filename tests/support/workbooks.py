@@ -47,6 +47,16 @@ def _zipped(parts):
     return buffer.getvalue()
 
 
+def replaced(package, *pairs):
+    """The package with each (old, new) text replaced in all of its parts."""
+    with zipfile.ZipFile(io.BytesIO(package)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    for old, new in pairs:
+        assert any(old.encode() in data for data in parts.values())
+        parts = {name: data.replace(old.encode(), new.encode()) for name, data in parts.items()}
+    return _zipped(parts)
+
+
 def links(*targets):
     """A relationships part from (kind, target) pairs, with the ids r0, r1 and so on."""
     items = "".join(

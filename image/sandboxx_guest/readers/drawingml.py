@@ -4,18 +4,26 @@ Elements are matched by local name, so strict and transitional files read alike.
 yielded ends in a newline.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from sandboxx_guest.markup import Element
 from sandboxx_guest.package import Package, Relationship
+from sandboxx_guest.readers.number_format import NumberFormat
 from sandboxx_guest.readers.omml import equation_text
+from sandboxx_guest.readers.word_text import SYMBOL_FONTS
 from sandboxx_guest.text import MAX_TABS
 
 _PARAGRAPHS = (
     "{http://schemas.openxmlformats.org/drawingml/2006/main}p",
     "{http://purl.oclc.org/ooxml/drawingml/main}p",
 )
+# In a data label these stand for the point's own data, and hold a dummy such as "[VALUE]".
+_DATA_FIELD = re.compile("[XY]?VALUE|SERIESNAME|CATEGORYNAME|PERCENTAGE|BUBBLESIZE|CELLRANGE")
+
+_number_format = lru_cache(maxsize=256)(NumberFormat)
 
 
 def local_name(element: Element) -> str:
@@ -31,12 +39,24 @@ def _once(element: Element, *tags: str) -> Iterator[Element]:
     return (found for found in element.iter(*tags) if found not in copies)
 
 
+def _run(run: Element) -> str:
+    """Symbol fonts have pictures and Greek at the codes of letters, or of the private use area."""
+    text = run.findtext("{*}t") or ""
+    for font in run.iterfind("{*}rPr/*[@typeface]"):
+        if table := SYMBOL_FONTS.get(font.get("typeface", "").lower()):
+            if local_name(font) == "latin":
+                text = text.translate(table)
+            elif local_name(font) == "sym":
+                text = "".join(c.translate(table) if c >= "\uf000" else c for c in text)
+    return text
+
+
 def _inline(element: Element) -> str:
     pieces = []
     for child in element:
         match local_name(child):
-            case "r" | "fld":
-                pieces.append(child.findtext("{*}t") or "")
+            case "r" | "fld" if not _DATA_FIELD.fullmatch(child.get("type", "")):
+                pieces.append(_run(child))
             case "br":
                 pieces.append("\n")
             case "m":
@@ -51,33 +71,38 @@ def paragraphs(element: Element) -> Iterator[str]:
     return map(_inline, _once(element, *_PARAGRAPHS))
 
 
-def _number(text: str) -> str:
-    """Caches hold 17 digits, such as 4.4000000000000004, of which Office shows 15."""
+def _number(text: str, code: str, date1904: bool) -> str:
     try:
-        return f"{float(text):.15g}"
+        return " ".join(_number_format(code, date1904).number(float(text)).split())
     except ValueError:
         return text
 
 
-def _points(points: Iterable[Element], numeric: bool) -> str:
-    """Cached points with a tab between them. A point that is left out keeps its column."""
+def _points(cache: Element, code: str | None = None, date1904: bool = False) -> str:
+    """Cached points with a tab between them. A point that is left out keeps its column.
+
+    Numbers come with the `code` of their format.
+    """
     cells: list[str] = []
     following = 0
-    for point in points:
+    for point in cache.iterchildren("{*}pt"):
         index = point.get("idx", "")
         place = int(index) if index.isdecimal() else following
         cells += [""] * min(place - following, MAX_TABS)
         following = place + 1
         text = " ".join((point.findtext("{*}v") or point.text or "").split())
-        cells.append(_number(text) if numeric else text)
+        if code is not None:
+            text = _number(text, point.get("formatCode", code), date1904)
+        cells.append(text)
     return "\t".join(cells)
 
 
-def _levels(source: Element) -> Iterator[str]:
+def _levels(source: Element, date1904: bool) -> Iterator[str]:
     """The rows of a c:cat, c:val or the like: one, unless the categories have several levels."""
     for cache in source.iter("{*}strCache", "{*}strLit", "{*}numCache", "{*}numLit", "{*}lvl"):
         numeric = local_name(cache).startswith("num") or local_name(source) == "numDim"
-        if row := _points(cache.iterchildren("{*}pt"), numeric):
+        code = cache.findtext("{*}formatCode") or cache.get("formatCode", "")
+        if row := _points(cache, code if numeric else None, date1904):
             yield row
 
 
@@ -91,6 +116,7 @@ def _series(chart: Element) -> Iterator[str]:
     """A table with a row of categories and a row for each series, its name first."""
     chart_ex_data = {data.get("id"): data for data in chart.iterfind("{*}chartData/{*}data")}
     categories: set[str] = set()
+    date1904 = any(e.get("val", "1") in ("1", "true") for e in chart.iterchildren("{*}date1904"))
     for series in chart.iter("{*}ser", "{*}series"):
         name = " ".join(map(_label, series.iterchildren("{*}tx")))
         sources = list(series)
@@ -99,16 +125,16 @@ def _series(chart: Element) -> Iterator[str]:
         values: list[str] = []
         for source in sources:
             if local_name(source) in ("cat", "xVal", "strDim"):
-                rows = [row for row in _levels(source) if row not in categories]
+                rows = [row for row in _levels(source, date1904) if row not in categories]
                 categories.update(rows)
                 yield from ("\t" + row for row in rows)
             elif local_name(source) in ("val", "yVal", "bubbleSize", "numDim"):
-                values += _levels(source)
+                values += _levels(source, date1904)
         for row in values or [""]:
             yield f"{name}\t{row}"
             name = ""
         for labels in series.iterfind(".//{*}dlblRangeCache"):
-            yield "\t" + _points(labels.iterchildren("{*}pt"), numeric=False)
+            yield "\t" + _points(labels)
 
 
 def chart_text(package: Package, part_name: str) -> Iterator[str]:
@@ -125,14 +151,15 @@ def chart_text(package: Package, part_name: str) -> Iterator[str]:
         for shapes in dict.fromkeys(package.related(part_name, "chartUserShapes"))
         for line in paragraphs(package.xml(shapes))
     )
-    for lines in (titles, _series(chart), labels, drawn):
+    worded = (label for label in labels if any(map(str.isalnum, label)))
+    for lines in (titles, _series(chart), worded, drawn):
         yield from filter(str.strip, lines)
 
 
 def diagram_text(package: Package, part_name: str) -> Iterator[str]:
     """The text of a SmartArt data part, in the order of its outline."""
     model = package.xml(part_name)
-    points = {point.get("modelId"): point for point in model.iterfind("{*}ptLst/{*}pt")}
+    points = {point.get("modelId"): point for point in _once(model, "{*}pt")}
     children: dict[str | None, list[str | None]] = defaultdict(list)
     links = model.iterfind("{*}cxnLst/{*}cxn")
     for link in sorted(links, key=lambda link: link.get("srcOrd", "").zfill(10)):

@@ -28,9 +28,23 @@ _NAMES = {
         "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
         "lundi mardi mercredi jeudi vendredi samedi dimanche",
     ),
+    "10": (
+        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre"
+        " dicembre",
+        "lunedì martedì mercoledì giovedì venerdì sabato domenica",
+    ),
+    "13": (
+        "januari februari maart april mei juni juli augustus september oktober november december",
+        "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
+    ),
+    "16": (
+        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+        "segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
+    ),
 }
 _FRENCH_MONTHS = "janv févr mars avr mai juin juil août sept oct nov déc"
-_LANGUAGES = {"de": "07", "es": "0a", "fr": "0c", "ja": "11", "zh": "04", "ko": "12"}
+_LANGUAGES = {"de": "07", "es": "0a", "fr": "0c", "it": "10", "nl": "13", "pt": "16"}
+_LANGUAGES |= {"ja": "11", "zh": "04", "ko": "12"}
 _ERAS = (
     ((2019, 5, 1), ("R", "令", "令和")),
     ((1989, 1, 8), ("H", "平", "平成")),
@@ -143,7 +157,7 @@ def _piece(token: Token, language: str, half_days: bool, precision: int) -> _Pie
 
 def _names(code: str, language: str) -> list[str]:
     short = len(code) == 3
-    if code[0] == "a":
+    if code[0] == "a" or (code[0] == "d" and language in ("04", "11", "12")):
         if language == "04":
             return [("" if short else "星期") + day for day in "一二三四五六日"]
         days, suffix = (
@@ -154,9 +168,10 @@ def _names(code: str, language: str) -> list[str]:
         return _FRENCH_MONTHS.split()
     months, weekdays = _NAMES.get(language, _NAMES["09"])
     length = 1 if code == "mmmmm" else 3 if short else None
-    if code == "ddd" and language == "07":
+    if code == "ddd" and language in ("07", "13"):
         length = 2
-    return [name[:length] for name in (months if code[0] == "m" else weekdays).split()]
+    names = [name[:length] for name in (months if code[0] == "m" else weekdays).split()]
+    return ["mrt" if name == "maa" else name for name in names]  # the Dutch March
 
 
 def _era(at: _Moment, code: str, language: str) -> str:

@@ -100,6 +100,8 @@ def read(document: Document, out: Output) -> None:
     model = load(document.data, document.format)
     sections = model["sections"]
     pages = [sections] if document.format == "docx" else [[s] for s in sections]
+    if len(pages) > 1 and "sheet_kind" in sections[0] and "sheet_kind" not in sections[-1]:
+        pages[-2:] = [sections[-2:]]  # the charts of all sheets follow as one more section
     numbers = out.pages(len(pages))
     warn_of_losses(model, out)
     if document.data.startswith(b"PK") and any(

@@ -17,6 +17,7 @@ from sandboxx_guest.readers.ppt_records import NOTES_MARGINS, SLIDE_MARGINS, Pre
 from sandboxx_guest.readers.ppt_shapes import shapes, split
 
 _DIRECTORY_ENTRY = 128
+_MASTERS = "Slide Master"
 _PICTURES = re.compile("Pictures\0".encode("utf-16-le"))
 
 
@@ -103,13 +104,20 @@ class _Records:
                 self._complete(notes_text, ppt_records.NOTHING, handout, NOTES_MARGINS, number)
 
 
+def _has_text(section: Node) -> bool:
+    return bool(_split([*section["elements"], *(section.get("speaker_notes") or ())]))
+
+
 def _presentation(document: Document, sections: list[Node]) -> Presentation:
     streams = ("PowerPoint Document", "Current User")
     presentation = Presentation(*(document.ole.openstream(name).read() for name in streams))
     # The masters' text, if there is any, is one more section.
     count = len(presentation.slides)
     extra = [section.get("title") for section in sections[count:]]
-    if len(sections) < count or extra not in ([], ["Slide Master"]):
+    if count and not any(_has_text(s) for s in sections if s.get("title") != _MASTERS):
+        # Where it finds no text, the library does not keep the slides apart.
+        sections[:] = [{"elements": []}] * count
+    elif len(sections) < count or extra not in ([], [_MASTERS]):
         raise Refusal("corrupt", "its list of slides is broken")
     return presentation
 

@@ -82,7 +82,8 @@ def _margins(record: Record) -> Margins:
 def comments(slide: Record) -> Iterator[str]:
     for comment in slide.all(*_COMMENT_PATH):
         strings = comment.strings()
-        yield ": ".join(filter(None, (strings.get(0), strings.get(1))))
+        if strings.get(1):
+            yield ": ".join(filter(None, (strings.get(0), strings[1])))
 
 
 class Presentation:

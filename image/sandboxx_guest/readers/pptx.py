@@ -28,6 +28,7 @@ _NUMERALS = {
     "thaiNum": "thaiNumbers",
     "hindiNum": "hindiNumbers",
 }
+_BULLETS = ("{*}buAutoNum", "{*}buNone", "{*}buChar", "{*}buBlip")
 _FORMS = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}", "Minus": "{}-"}
 
 
@@ -37,6 +38,7 @@ class _Part(NamedTuple):
     root: Element
     links: Mapping[str, Relationship]
     shapes: list[Element]
+    placeholders: dict[str | None, list[Element]]  # by index
 
     def related(self, kind: str) -> list[str]:
         links = self.links.values()
@@ -63,7 +65,12 @@ def _has_content(shapes: list[Element]) -> bool:
 def _load(package: Package, name: str) -> _Part:
     root = package.xml(name)
     shapes = [shape for tree in root.iterfind("{*}cSld/{*}spTree") for shape in _shapes(tree)]
-    return _Part(root, package.relationships(name), shapes)
+    placeholders = {
+        holder.get("idx"): [shape]
+        for shape in shapes
+        for holder in shape.iterfind("*/{*}nvPr/{*}ph")
+    }
+    return _Part(root, package.relationships(name), shapes, placeholders)
 
 
 def _placeholder(shape: Element) -> str | None:
@@ -71,7 +78,23 @@ def _placeholder(shape: Element) -> str | None:
     return None if holder is None else holder.get("type", "obj")
 
 
-def _numbered(shape: Element) -> Iterator[str]:
+def _list_styles(shape: Element, layout: _Part | None) -> list[Element]:
+    """What sets the bullets of a shape's levels: its own list style, then its placeholder's."""
+    holders = [shape]
+    if layout and (own := shape.find("*/{*}nvPr/{*}ph[@idx]")) is not None:
+        holders += layout.placeholders.get(own.get("idx"), ())
+    return [style for holder in holders for style in holder.iterfind("{*}txBody/{*}lstStyle")]
+
+
+def _automatic_number(paragraph: Element, level: str, styles: list[Element]) -> Element | None:
+    inherited = f"{{*}}lvl{int(level) + 1 if level.isdecimal() else 1}pPr"
+    for properties in (paragraph.find("{*}pPr"), *(style.find(inherited) for style in styles)):
+        for bullet in () if properties is None else properties.iterchildren(*_BULLETS):
+            return bullet if local_name(bullet) == "buAutoNum" else None
+    return None
+
+
+def _numbered(shape: Element, styles: list[Element]) -> Iterator[str]:
     """A shape's paragraphs, each after its automatic number if it has one."""
     runs: dict[str, tuple[tuple[str, str], int]] = {}  # by level: the scheme, and the count so far
     for paragraph in shape.iterfind("{*}txBody/{*}p"):
@@ -81,7 +104,7 @@ def _numbered(shape: Element) -> Iterator[str]:
             level = "0" if properties is None else properties.get("lvl", "0")[:1]
             runs = {key: run for key, run in runs.items() if key <= level}
             previous, count = runs.pop(level, (None, 0))
-            if (auto := paragraph.find("{*}pPr/{*}buAutoNum")) is not None:
+            if (auto := _automatic_number(paragraph, level, styles)) is not None:
                 scheme = auto.get("type", ""), auto.get("startAt", "1")
                 runs[level] = scheme, (count + 1 if scheme == previous else 0)
                 text = f"{_label(*scheme, runs[level][1])} {text}"
@@ -138,11 +161,13 @@ class _Reader:
             self._written.add(line)
             self._out.write(line + "\n")
 
-    def _write_shape(self, part: _Part, shape: Element, number: int) -> None:
+    def _write_shape(
+        self, part: _Part, shape: Element, number: int, layout: _Part | None = None
+    ) -> None:
         if local_name(shape) != "graphicFrame":
             for field in shape.iterfind(".//{*}fld[@type='slidenum']/{*}t"):
                 field.text = "" if _placeholder(shape) == "sldNum" else str(number)
-            lines = list(_numbered(shape))
+            lines = list(_numbered(shape, _list_styles(shape, layout)))
             self._write(lines if any(lines) else ())
         elif (table := shape.find(".//{*}tbl")) is not None:
             self._write(_rows(table))
@@ -154,8 +179,11 @@ class _Reader:
 
     def _write_page(self, part: _Part, number: int, *parents: str) -> None:
         """A slide or notes page, and what shows through from its layout and its master."""
+        layout = None
+        with self._out.part("the layout or master"):
+            layout = next(map(self._shared, part.related("slideLayout")), None)
         for shape in part.shapes:
-            self._write_shape(part, shape, number)
+            self._write_shape(part, shape, number, layout)
         is_slide = local_name(part.root) == "sld"
         if is_slide and not self._written and any(local_name(s) == "pic" for s in part.shapes):
             self._out.warn("no_text_layer", ONLY_PICTURES)
@@ -176,7 +204,8 @@ class _Reader:
                 line for body in comment.iterchildren("{*}txBody") for line in paragraphs(body)
             )
             author = self._authors().get(comment.get("authorId"))
-            self._write([(f"{author}: " if author else "") + "\n".join(lines)])
+            if any(lines):
+                self._write([(f"{author}: " if author else "") + "\n".join(lines)])
 
     def write_slide(self, name: str, number: int) -> None:
         self._written.clear()

@@ -22,6 +22,9 @@ _TABS = ["\t" * count for count in range(MAX_TABS + 1)]
 _BREAKS = re.compile("[\t\n\u2028\u2029]")
 # A font, a size, a colour, a page number with an offset, or one of the single letters.
 _MARGIN_CODE = re.compile(r'&(?:"[^"]*"?|\d{1,3}|K[0-9A-Fa-f+-]{6}|P[-+]\d+|\[\w+\]|.)', re.DOTALL)
+# What a new sheet has, in any language: its name above, "Page 1" below.
+_STOCK_MARGINS = re.compile(r"&A\n\w+ &P")
+_MARGIN_STYLE = re.compile(r'&(?:C|"[^"]*"|\d{1,3}|K[0-9A-Fa-f+-]{6})')
 
 
 class Sheet:
@@ -80,7 +83,10 @@ class Sheet:
     def margins(self, codes: Iterable[str]) -> None:
         """Headers and footers, each once, without their formatting, page numbers and dates."""
         meanings = {"&&": "&", "&L": "\n", "&C": "\n", "&R": "\n", "&A": self._name[:255]}
-        for code in dict.fromkeys(codes):
+        different = dict.fromkeys(filter(None, codes))
+        if _STOCK_MARGINS.fullmatch(_MARGIN_STYLE.sub("", "\n".join(different))):
+            return
+        for code in different:
             text = _MARGIN_CODE.sub(lambda match: meanings.get(match[0], ""), code[:32_767])
             self.lines(text.splitlines())
 
