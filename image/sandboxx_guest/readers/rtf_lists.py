@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from sandboxx_guest.readers.rtf_tokens import Tokens
 from sandboxx_guest.readers.word_lists import LEVELS, PLACEHOLDERS, STYLES, Level, Numbering
 
+# It bounds memory. Tables of this size come from Word, which stores the numbers.
+_MAX_TABLE = 1 << 20
+
 
 @dataclass
 class _Group:
@@ -54,7 +57,7 @@ class Lists:
 
     def add(self, table: bytes) -> None:
         """Take in the content of a \\listtable or a \\listoverridetable."""
-        root = _parse(table)
+        root = _parse(table[:_MAX_TABLE])
         for group in root.find(b"list"):
             levels = zip(range(LEVELS), map(_level, group.find(b"listlevel")), strict=False)
             self._definitions[group.words.get(b"listid")] = dict(levels)
