@@ -2,6 +2,7 @@
 
 Importing that Python costs many times more than reading a small PDF. Its functions only pass their
 arguments on under the same names, so all that is needed of it is a class for each type in use.
+The classes replace PyMuPDF's own, so that package cannot be used in the same process.
 """
 
 import importlib
