@@ -57,7 +57,7 @@ class Sandbox:
         return results()
 
     def close(self) -> None:
-        """Stop the work in hand and remove every sandbox."""
+        """Remove every sandbox. Calls that are under way, or come later, raise RuntimeError."""
         self._finalizer()
 
     def __enter__(self) -> Self:

@@ -1,4 +1,4 @@
-"""Every error that the host package raises. Only ConfigError leaves the public API."""
+"""Every error that the host package raises. Of these, only ConfigError is public."""
 
 
 class SandboxxError(Exception):
@@ -29,5 +29,5 @@ class Violation(SandboxxError):
     """A sandbox broke the rules of the conversation."""
 
 
-class Cancelled(SandboxxError):
-    """Nobody waits for this document any more."""
+class Cancelled(SandboxxError, RuntimeError):
+    """Nobody waits for this document any more, or its Sandbox is closed."""
