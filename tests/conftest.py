@@ -12,7 +12,7 @@ import pytest
 from hypothesis import settings
 
 from sandboxx import engines
-from sandboxx.settings import Settings, load
+from sandboxx.settings import load
 from support import commands, daemons, standins
 
 ENGINES = os.environ.get("SANDBOXX_TEST_ENGINES", "docker,bubblewrap,podman,gvisor").split(",")
@@ -69,8 +69,9 @@ class Engines:
 def engines_at_hand():
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
-        for name in ("config", "password", *Settings.__dataclass_fields__):
-            patch.delenv(f"SANDBOXX_{name.upper()}", raising=False)
+        for name in set(os.environ) - {"SANDBOXX_IMAGE_DIR"}:
+            if name.startswith("SANDBOXX_"):
+                patch.delenv(name)
         at_hand = Engines(stack)
         at_hand.use(ENGINES[0], patch)
         yield at_hand
@@ -83,8 +84,6 @@ def _engine_fixture(*names):
         engines_at_hand.use(request.param, monkeypatch)
         before = commands.sandboxes()
         yield request.param
-        if request.param == "bubblewrap":  # a killed process takes a moment to go
-            commands.wait_until(lambda: commands.sandboxes() <= before, 5)
         assert commands.sandboxes() <= before
 
     return fixture

@@ -1,5 +1,6 @@
 """The frame decoder, the record checks and the text clean-up, under generated input."""
 
+import itertools
 import json
 import re
 import unicodedata
@@ -28,7 +29,7 @@ values = st.none() | st.booleans() | st.integers(-1, 4) | st.floats() | texts | 
 
 def pieces(whole, cuts):
     edges = [0, *sorted(cut % (len(whole) + 1) for cut in cuts), len(whole)]
-    return [whole[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    return [whole[start:end] for start, end in itertools.pairwise(edges)]
 
 
 def frame(kind, payload):
@@ -97,7 +98,7 @@ def test_an_honest_reader_gives_the_start_of_its_clean_text(pages, max_text, cut
     whole = "\n\n".join(filter(None, map(clean, pages)))
     assert transcript.complete and whole.startswith(result.text)
     assert result.truncated == (len(whole) > max_text)
-    assert min(len(whole), max_text - 2) <= len(result.text) <= max_text
+    assert len(whole[:max_text].rstrip()) <= len(result.text) <= max_text
     for page in result.pages:
         assert clean(pages[page.number - 1]).startswith(result.text[page.start : page.end])
     assert json.loads("".join(json_pieces(result))) == result.to_dict()

@@ -124,7 +124,7 @@ def load(
     spell: Callable[[str], str] = str,
 ) -> Settings:
     """Settle every setting. None counts as not given; `spell` names an option in a message."""
-    values: dict[str, Any] = dict(defaults or {})
+    values: dict[str, Any] = {n: _parse(n, value, n) for n, value in (defaults or {}).items()}
     if config := given.get("config") or os.environ.get("SANDBOXX_CONFIG"):
         values |= _from_file(_path(config))
     for name in _RULES:

@@ -47,9 +47,9 @@ def finish(process, input=None, timeout=180):
     return Finished(process.returncode, out or b"", err or b"")
 
 
-def run(*arguments, input=None, **options):
+def run(*arguments, input=None, timeout=180, **options):
     stdin = {} if input is None else {"stdin": subprocess.PIPE}
-    return finish(start(*arguments, **stdin, **options), input)
+    return finish(start(*arguments, **stdin, **options), input, timeout)
 
 
 def wait_until(condition, seconds=30):

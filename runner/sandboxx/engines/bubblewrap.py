@@ -17,6 +17,7 @@ from sandboxx.records import Fields
 from sandboxx.settings import Settings
 
 _READ_SIZE = 1 << 18
+_QUIT_SECONDS = 2
 
 
 def arguments(root: Path) -> list[str]:
@@ -71,8 +72,9 @@ class BubblewrapBox(Box):
         return sent, os.read(self._out, _READ_SIZE) if self._out in ready else None
 
     def wait(self) -> int:
+        """The supervisor quits when its stdin closes. A kill would leave it for init to reap."""
         try:
-            status = self._process.wait(5)
+            status = self._process.wait(_QUIT_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
             status = self._process.wait()
@@ -82,9 +84,8 @@ class BubblewrapBox(Box):
 
     def destroy(self) -> None:
         for pipe in self._pipes:
-            pipe.close()  # the supervisor quits when its stdin closes
-        self._process.kill()
-        self._process.wait()
+            pipe.close()
+        self.wait()
 
     def missing_limits(self, hello: Fields) -> list[str]:
         return [] if within(hello, "address_space", self._limits.memory) else ["the memory limit"]
