@@ -2,14 +2,14 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sandboxx import ranges
+from sandboxx import queue, ranges, units
 from sandboxx.cli import options, signals, terminal
 from sandboxx.cli.exits import Exit
 from sandboxx.errors import ConfigError, InputError, OutputError
@@ -22,12 +22,19 @@ from sandboxx.result import Result, json_pieces
 from sandboxx.settings import Settings
 from sandboxx_guest.text import one_line
 
+if TYPE_CHECKING:
+    from sandboxx.queue.client import Client
+
 EXAMPLES = (
     "sandboxx batch inbox > results.jsonl",
     "sandboxx batch archive --out texts --resume --reuse 200 >> results.jsonl",
     "find . -name '*.pdf' -print0 | sandboxx batch --files-from - -0",
+    "sandboxx batch /mnt/documents --broker redis://queue.example:6379/0 > results.jsonl",
 )
 _SKIPPED = "done before"
+_MANY_HOSTS = "Many hosts"
+_WORKERS_OWN = (*options.READING, "reuse")
+_WAIT = "10m"
 
 
 class _Batch:
@@ -114,9 +121,29 @@ def _names(paths: list[str], files_from: str | None, null: bool) -> Iterator[str
         yield from names_in(files_from, null=null)
 
 
+def _client(url: str, wait: str, settings: Settings, context: typer.Context) -> "Client":
+    queue.require_extra()
+    from sandboxx.queue.broker import Broker
+    from sandboxx.queue.client import Client
+
+    if flags := [name for name in _WORKERS_OWN if context.params[name] is not None]:
+        flag = "--" + flags[0].replace("_", "-")
+        raise ConfigError(f"with a broker, {flag} is each worker's own; give it to the workers")
+    try:
+        if (patience := units.seconds(wait)) < 2:
+            raise ValueError("expected at least 2 s")
+    except ValueError as error:
+        raise ConfigError(f"--wait cannot be {wait[:60]!r}: {error}") from None
+    client = Client(Broker(url), settings.jobs, patience)
+    if unused := [n for n in _WORKERS_OWN if getattr(settings, n) != getattr(Settings(), n)]:
+        terminal.say(f"workers use their own settings, not this host's {', '.join(unused)}")
+    return client
+
+
 @options.with_settings(*options.READING, *options.BULK)
 def command(
     settings: Settings,
+    context: typer.Context,
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="PATH...", help="Files and folders.")
     ] = None,
@@ -135,6 +162,23 @@ def command(
     pages: options.Pages = None,
     layout: options.Layout = False,
     password_file: options.PasswordFile = None,
+    broker: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="SANDBOXX_BROKER",
+            help="Have the workers on this Redis or RabbitMQ read the documents.",
+            rich_help_panel=_MANY_HOSTS,
+        ),
+    ] = None,
+    wait: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help=f"Give up after this long with no worker, or no broker. Default: {_WAIT}.",
+            rich_help_panel=_MANY_HOSTS,
+        ),
+    ] = None,
     json: Annotated[bool, typer.Option("--json", hidden=True)] = True,  # as `extract` takes it
 ) -> int:
     """Read many documents, and print a line of JSON for each as it finishes.
@@ -149,19 +193,27 @@ def command(
     if resume and out is None:
         raise ConfigError("--resume goes by the text files in --out; name that folder")
     request = Request(ranges.parse(pages), layout, options.password(password_file))
+    if broker and (request.password or password_file):
+        raise ConfigError("a password is never sent to a broker; give it to the workers")
+    if wait is not None and not broker:
+        raise ConfigError("--wait is about workers; add --broker")
+    client = _client(broker, wait or _WAIT, settings, context) if broker else None
     base = common_folder(paths) if files_from is None else Path.cwd()
     mirror = None if out is None else Mirror(out, base)
-    with Extractor(settings) as extractor, terminal.progress_bar() as bar:
+    with ExitStack() as stack:
+        reader = client or stack.enter_context(Extractor(settings))
+        bar = stack.enter_context(terminal.progress_bar())
         batch = _Batch(mirror, resume, bar)
         if bar.shown and (files_from is None or (files_from != "-" and Path(files_from).is_file())):
             batch.count_ahead(_names(paths, files_from, null))
         inputs = batch.inputs(_names(paths, files_from, null))
         try:
-            with closing(extractor.read_many(inputs, request)) as results:
+            with closing(reader.read_many(inputs, request)) as results:
                 if not all(batch.record(found, result) for found, result in results):
                     return Exit.OUTPUT
         except signals.Stopped:
             terminal.say(f"stopped after {batch.summary()}")
             raise
     terminal.say(batch.summary())
-    return Exit.OUTPUT if extractor.lost_metrics else batch.exit_code()
+    lost_metrics = isinstance(reader, Extractor) and reader.lost_metrics
+    return Exit.OUTPUT if lost_metrics else batch.exit_code()
