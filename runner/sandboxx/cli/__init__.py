@@ -1,6 +1,6 @@
 """The command line. A command parses its arguments, calls the package and renders."""
 
-import importlib.util
+import importlib
 import os
 import sys
 import traceback
@@ -55,7 +55,7 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in filter(lambda n: importlib.util.find_spec(f"sandboxx.cli.{n}"), names):
+    for name in names:
         module = importlib.import_module(f"sandboxx.cli.{name}")
         if hasattr(module, "group"):
             app.add_typer(module.group, name=name)

@@ -79,7 +79,7 @@ def _serve_until_stopped(server: "Server", url: str, grace: float) -> None:
 
 
 @options.with_settings(
-    *options.LIMITS, "max_text", *options.LAYOUT, "jobs", defaults={"max_input": 50_000_000}
+    *options.LIMITS, "max_text", *options.LAYOUT, "jobs", defaults={"max_input": "50 MB"}
 )
 def command(
     settings: Settings,
