@@ -6,7 +6,9 @@ SANDBOXX_TEST_ENGINES narrows the list. Its first is the engine of the tests tha
 import ctypes
 import functools
 import os
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -103,3 +105,11 @@ def standin(request, engines_at_hand, monkeypatch):
             request.getfixturevalue(name)
     monkeypatch.setenv("SANDBOXX_IMAGE", engines_at_hand.standin_image())
     return standins.standin
+
+
+@pytest.fixture
+def empty_home(monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        os.chmod(folder, 0o755)  # bubblewrap reads it as nobody
+        monkeypatch.setenv("SANDBOXX_IMAGE_DIR", folder)
+        yield Path(folder)

@@ -1,14 +1,11 @@
 """Building the image by both routes, and choosing an engine."""
 
 import json
-import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import docker
-import pytest
 
 from sandboxx import engines, extract
 from sandboxx.image import roots
@@ -17,14 +14,6 @@ from support import daemons
 from support.commands import EXAMPLES, finish, run, start
 
 INVOICE = EXAMPLES / "invoice.pdf"
-
-
-@pytest.fixture
-def empty_home(monkeypatch):
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
-        os.chmod(folder, 0o755)  # bubblewrap reads it as nobody
-        monkeypatch.setenv("SANDBOXX_IMAGE_DIR", folder)
-        yield Path(folder)
 
 
 def test_two_first_runs_at_once_build_one_image(bubblewrap_engine, empty_home):

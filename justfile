@@ -1,0 +1,39 @@
+set positional-arguments
+
+# List the recipes.
+help:
+    @just --list
+
+# Run the tests. Arguments go to pytest.
+test *arguments:
+    scripts/test "$@"
+
+# Run all that CI runs.
+ci:
+    .ci/run
+
+# Generate the hostile corpus, and check how each of its documents ends.
+sweep *arguments:
+    scripts/setup
+    .venv/bin/python hostile-corpus/generate.py hostile-corpus/generated
+    scripts/run sweep hostile-corpus/generated --manifest hostile-corpus/manifest.toml "$@"
+
+# Measure speed and memory against the targets. See `just bench --help`.
+bench *arguments:
+    scripts/setup requirements-dev.txt
+    .venv/bin/python bench/run.py "$@"
+
+# Send a server 500 uploads from 32 clients, a tenth of them hostile.
+load *arguments:
+    scripts/setup requirements-dev.txt
+    .venv/bin/python bench/load.py "$@"
+
+# Look up both locks' advisories; needs the internet. Give a reason beside any --ignore-vuln.
+audit:
+    scripts/setup requirements-dev.txt
+    .venv/bin/pip-audit --strict --disable-pip --requirement requirements.txt
+    .venv/bin/pip-audit --strict --disable-pip --requirement image/requirements.txt
+
+# Rewrite the hash-locked requirements files; needs uv.
+lock *arguments:
+    scripts/lock "$@"
