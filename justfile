@@ -21,6 +21,8 @@ sweep *arguments:
 # Measure speed and memory against the targets. See `just bench --help`.
 bench *arguments:
     scripts/setup requirements-dev.txt
+    scripts/setup requirements-bench.txt
+    scripts/apt-install bubblewrap:bwrap poppler-utils:pdftotext
     .venv/bin/python bench/run.py "$@"
 
 # Send a server 500 uploads from 32 clients, a tenth of them hostile.

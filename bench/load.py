@@ -28,14 +28,9 @@ from typing import Any
 import docker
 import httpx
 
+from documents import CORPUS, DOCUMENTS, archive, ooxml, pdf
 from sandboxx import engines, settings
 from sandboxx.engines import ownership
-
-CORPUS = Path(__file__).resolve().parents[1] / "hostile-corpus"
-sys.path.insert(0, str(CORPUS))
-
-from generators import DOCUMENTS  # noqa: E402
-from generators.writers import archive, ooxml, pdf  # noqa: E402
 
 MIB = 1 << 20
 JOBS, QUEUE = 2, 16
@@ -91,7 +86,7 @@ def make_uploads(count: int, names: list[str]) -> list[Upload]:
 
 
 def _children(pid: int) -> list[int]:
-    found = []
+    found: list[int] = []
     with suppress(OSError):
         for listing in Path(f"/proc/{pid}/task").glob("*/children"):
             with suppress(OSError):
@@ -136,8 +131,8 @@ class Server:
 
 
 @contextmanager
-def started() -> Iterator[Server]:
-    flags = f"--port 0 --jobs {JOBS} --queue {QUEUE} --timeout 30 --deadline 10m"
+def started(engine: str) -> Iterator[Server]:
+    flags = f"--engine {engine} --port 0 --jobs {JOBS} --queue {QUEUE} --timeout 30 --deadline 10m"
     with tempfile.TemporaryDirectory() as folder:
         process = subprocess.Popen(
             [sys.executable, "-m", "sandboxx", "serve", *flags.split()],
@@ -148,9 +143,9 @@ def started() -> Iterator[Server]:
         try:
             line = ""
             while "listening on" not in line:
-                if not (line := process.stderr.readline()):
+                if not process.stderr or not (line := process.stderr.readline()):
                     sys.exit("the server did not start; try `sandboxx serve`")
-            server = Server(process, line.split()[-1], folder, engines.name_of(settings.load({})))
+            server = Server(process, line.split()[-1], folder, engine)
             while (state := httpx.get(f"{server.url}/healthz", trust_env=False).json()) != {
                 "status": "ok"
             }:
@@ -233,7 +228,7 @@ def measure(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     uploads = make_uploads(arguments.uploads, arguments.hostile)
     limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
     with (
-        started() as server,
+        started(engines.name_of(settings.load({}))) as server,
         httpx.Client(base_url=server.url, timeout=700, limits=limits, trust_env=False) as client,
         ThreadPoolExecutor(1) as watcher,
         ThreadPoolExecutor(arguments.clients) as clients,

@@ -30,7 +30,8 @@ CASES = {
     "sends bad UTF-8": (OPEN_PAGE + "record(wire.TEXT, b'\\xff\\xed\\xa0\\x80'); hang()", "crash"),
     "counts a million pages": ("record(wire.COUNT, pages=10**6, encrypted=False); hang()", "crash"),
     "sends a million pages": (
-        "out.pages(9)\nfor n in range(10**6): record(wire.PAGE, number=n + 1); record(wire.PAGE_END, cut=False)",
+        "out.pages(9)\nfor n in range(10**6):"
+        " record(wire.PAGE, number=n + 1); record(wire.PAGE_END, cut=False)",
         "crash",
     ),
     "nests JSON": ("record(wire.COUNT, b'[' * 8000); hang()", "crash"),
@@ -72,7 +73,7 @@ def test_it_ends_as_a_retryable_failure(main_engine, standin, name):
 
 
 def test_one_that_never_reads_is_timed_out(main_engine, variant_image):
-    deaf = "def run(*_):\n    _send(wire.HEADER.pack(wire.CONFINED, 0))\n    __import__('time').sleep(99)\n"
+    deaf = "def run(*_): _send(wire.HEADER.pack(wire.CONFINED, 0)); __import__('time').sleep(99)\n"
     with variant_image(append={"reader_process.py": deaf}):
         result = extract(bytes(32 << 20), attempts=1, timeout=1)
     assert (result.status, result.reason) == ("failed", "timeout")

@@ -1,0 +1,33 @@
+"""Our readers with no sandbox: a file in this process, or a folder in two. For comparison only."""
+
+import os
+import sys
+from pathlib import Path
+
+from sandboxx_guest import reading, wire
+
+_OPTIONS = {
+    "password": None,
+    "pages": [[1, wire.MAX_PAGES]],
+    "max_text": 16 << 20,
+    "layout": False,
+    "failed": [],
+    "gave_up": [],
+}
+
+
+def read(path: Path) -> str:
+    records: list[bytes] = []
+    reading.run(path.read_bytes(), _OPTIONS, records.append)
+    return b"".join(records).decode(errors="replace")
+
+
+if __name__ == "__main__":
+    if (named := Path(sys.argv[1])).is_file():
+        print(read(named))
+    else:
+        from concurrent.futures import ProcessPoolExecutor
+
+        files = [Path(top, name) for top, _, names in os.walk(named) for name in names]
+        with ProcessPoolExecutor(2) as processes:
+            sys.stdout.writelines(processes.map(read, files))
