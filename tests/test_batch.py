@@ -12,7 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sandboxx.listing import names_in
+from sandboxx import extract
+from sandboxx.listing import Walker, names_in
 from sandboxx.mirror import Mirror
 from support import commands, daemons
 from support.batches import by_file, fill, next_result, pdf, texts_in
@@ -179,6 +180,28 @@ def test_out_is_not_written_through_links_or_into_pipes(tmp_path):
     reasons = {name: line["reason"] for name, line in by_file(done.lines).items()}
     assert reasons == {"in/sub/a": "output", "in/b": "output", "in/c": "output", "in/d": None}
     assert (done.code, texts_in(tmp_path / "victim")) == (74, {"file": "kept"})
+
+
+def test_a_link_swapped_in_during_the_walk_is_not_followed(tmp_path):
+    fill(tmp_path, {name: pdf("Text") for name in ("in/a/file", "in/z/file", "private/file")})
+    walk = Walker().walk("in")
+    first = next(walk)
+    for folder in ("a", "z"):
+        os.rename(f"in/{folder}", folder)
+        os.symlink("../private", f"in/{folder}")
+    results = [extract(found) for found in (first, *walk)]
+    assert [(r.file, r.reason) for r in results] == [("in/a/file", "input"), ("in/z", "input")]
+
+
+def test_out_mirrors_a_very_deep_folder(tmp_path):
+    deep = "a/" * 1100
+    subprocess.run(["mkdir", "-p", f"in/{deep}"], check=True)
+    Path(f"in/{deep}file").write_bytes(pdf("Deep"))
+    try:
+        assert batch("in", "--out", "out").code == 0
+        assert Path(f"out/{deep}file.txt").read_text() == "Deep\n"
+    finally:
+        subprocess.run(["rm", "-rf", "in", "out"], check=True)  # pytest's own way would recurse
 
 
 def test_resume_reads_only_what_is_new_changed_or_not_done(tmp_path):

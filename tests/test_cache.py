@@ -125,6 +125,16 @@ def test_the_least_recently_used_is_evicted(tmp_path):
     assert (tmp_path / FILE_NAME).stat().st_size <= 110_000
 
 
+def test_a_flood_of_warnings_evicts_nothing(tmp_path):
+    flood = draft_of(*[""] * 100)
+    for page in flood.pages.values():
+        page.remarks = (("damaged", "\N{BOMB}" * 300),)
+    with closing(Cache(tmp_path, 110_000)) as cache:
+        cache.store(("a", "image"), draft_of(text_of("a")))
+        cache.store(("flood", "image"), flood)
+        assert stored(cache, "a") and not stored(cache, "flood")
+
+
 @pytest.mark.parametrize("damage", ["file", "page"])
 def test_damage_costs_a_warning_and_clear_mends_it(tmp_path, damage):
     arguments = ("extract", EXAMPLES / "invoice.pdf", "--cache", tmp_path)

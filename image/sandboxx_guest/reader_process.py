@@ -23,9 +23,12 @@ def preload(null: int) -> None:
     gc.freeze()  # or each fork's collector would touch, and so copy, every page
 
 
-def take_descriptors(null: int, noise: int, records: int) -> None:
-    """Keep stdin for now. Stdout goes nowhere, since libraries print to it."""
-    os.dup2(null, 1)
+def take_descriptors(noise: int, records: int) -> None:
+    """Keep stdin for now. Stdout goes nowhere, since libraries print to it.
+
+    It is opened anew: flags set on a file shared with the supervisor would outlive the reader.
+    """
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.dup2(noise, 2)
     os.dup2(records, _RECORDS)
     os.closerange(_RECORDS + 1, 64)

@@ -81,7 +81,7 @@ def _serve(header: bytes, threads: int, null: int) -> None:
     if not (pid := os.fork()):
         status = 1
         try:
-            reader_process.take_descriptors(null, noise_end, records_end)
+            reader_process.take_descriptors(noise_end, records_end)
             confine.limit(seconds, threads)
             status = reader_process.run(kind, options_size, document_size)
         except BaseException:

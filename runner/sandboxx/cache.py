@@ -35,6 +35,7 @@ FORMAT = database.Format(
         text BLOB NOT NULL, UNIQUE (document, number, reader))
     """,
 )
+_MOST_AT_ONCE = 64 << 20
 _DAMAGE = (sqlite3.Error, OSError, zlib.error, ValueError, TypeError)
 
 log = logging.getLogger("sandboxx")
@@ -61,12 +62,7 @@ class Cache:
             self._warn(error)
 
     def store(self, key: Key, draft: Draft) -> None:
-        rows = [
-            (p.number, p.reader, p.rescued, p.label, json.dumps(p.remarks), _pack(p.text))
-            for p in draft.pages.values()
-            if not p.stored and not p.cut and (p.text or not p.rescued)
-        ]
-        if not rows or sum(len(row[-1]) for row in rows) > self._size:
+        if not (rows := _rows(draft, min(self._size // 2, _MOST_AT_ONCE))):
             return
         try:
             with self._transaction() as db:
@@ -168,8 +164,17 @@ def _load(db: sqlite3.Connection, key: Key, draft: Draft, wants_layout: Callable
         return
 
 
-def _pack(text: str) -> bytes:
-    return zlib.compress(text.encode(), 1)
+def _rows(draft: Draft, room: int) -> list[tuple[object, ...]]:
+    """The pages to store; none if they need more room, so that no document evicts all others."""
+    rows: list[tuple[object, ...]] = []
+    for page in draft.pages.values():
+        if not page.stored and not page.cut and (page.text or not page.rescued):
+            remarks, packed = json.dumps(page.remarks), zlib.compress(page.text.encode(), 1)
+            room -= len(remarks) + len(packed) + len((page.label or "").encode())
+            if room < 0:
+                return []
+            rows.append((page.number, page.reader, page.rescued, page.label, remarks, packed))
+    return rows
 
 
 def _remarks(stored: str) -> tuple[Remark, ...]:

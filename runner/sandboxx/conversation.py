@@ -19,6 +19,7 @@ _LIMITS = dict.fromkeys((wire.DATA, wire.NOISE), wire.MAX_PAYLOAD) | dict.fromke
 )
 STOPPED_ITSELF = "the sandbox stopped itself"
 _START_SECONDS = 60
+_SIGN_OF_LIFE_SECONDS = 2  # a reader gives one before it takes the document
 _TICK_SECONDS = 0.1
 _NOISE_KEPT = 1 << 12
 # What Rust, C++ and the loader print as they die of a failed allocation.
@@ -109,6 +110,10 @@ class Conversation:
             frames = self._exchange(job, time.monotonic() + seconds + patience, check)
             return self._listen(frames, sink, seconds)
         except _Overdue:
+            if not self._confined and seconds >= _SIGN_OF_LIFE_SECONDS:
+                raise EngineError(
+                    f"the sandbox started no reader within {seconds:.0f} s; run `sandboxx doctor`"
+                ) from None
             return Ending(failure="timeout")
         except Violation as error:
             return Ending(failure="crash", detail=str(error))

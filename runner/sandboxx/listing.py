@@ -4,8 +4,9 @@ import os
 import select
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from sandboxx import descent
 from sandboxx.errors import InputError
 from sandboxx.payload import Listed
 
@@ -30,10 +31,7 @@ class Walker:
         if stat.S_ISDIR(mode):
             yield from self._folder(path)
         else:
-            found = Listed(path, follow_symlink=True)
-            yield (
-                found if stat.S_ISREG(mode) else replace(found, problem="it is not a regular file")
-            )
+            yield Listed(path, problem=None if stat.S_ISREG(mode) else "it is not a regular file")
 
     def _folder(self, top: str) -> Iterator[Listed]:
         folders = [top]
@@ -44,18 +42,17 @@ class Walker:
             try:
                 if self.skip and folder != top and os.path.realpath(folder) == self.skip:
                     continue
-                with os.scandir(folder) as entries:
-                    for entry in entries:
-                        if entry.is_dir(follow_symlinks=False):
-                            below.append(entry.path)
-                        elif entry.is_file(follow_symlinks=False):
-                            files.append(entry.name)
-                        else:
-                            self.passed_over += 1
+                for entry in descent.entries(top, folder):
+                    if entry.is_dir(follow_symlinks=False):
+                        below.append(os.path.join(folder, entry.name))
+                    elif entry.is_file(follow_symlinks=False):
+                        files.append(entry.name)
+                    else:
+                        self.passed_over += 1
             except OSError as error:
                 yield Listed(folder, problem=f"the folder cannot be listed: {error.strerror}")
             files.sort()
-            yield from (Listed(os.path.join(folder, name)) for name in files)
+            yield from (Listed(os.path.join(folder, name), top) for name in files)
             folders += sorted(below, reverse=True)
 
 

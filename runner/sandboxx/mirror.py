@@ -76,7 +76,8 @@ class Mirror:
         if os.path.exists(target) and not os.path.isfile(target):
             raise OutputError(f"{target} is no regular file; remove it, or use another --out")
         try:
-            target.parent.mkdir(parents=True, exist_ok=True)
+            for folder in reversed(target.parents):  # mkdir's own way recurses for each level
+                folder.mkdir(exist_ok=True)
         except OSError as error:
             raise OutputError(f"{target.parent} cannot be made: {error.strerror}") from None
         write_atomically(target, text_pieces(result))

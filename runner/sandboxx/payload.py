@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
 
+from sandboxx import descent
 from sandboxx.errors import InputError, TooLarge
 from sandboxx.units import show_size
 
@@ -27,11 +28,18 @@ class Listed(os.PathLike[str]):
     """
 
     path: str
-    follow_symlink: bool = False
+    top: str | None = None  # the start of `path`; no symlink is followed after it
     problem: str | None = None
 
     def __fspath__(self) -> str:
         return self.path
+
+    def open(self, *_: object) -> int:
+        if self.problem:
+            raise InputError(self.problem)
+        if self.top is None:
+            return os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
+        return descent.open_file(self.top, self.path)
 
 
 class Payload:
@@ -78,13 +86,8 @@ def _pieces(file: IO[bytes], max_input: int) -> Iterator[bytes]:
 
 
 def _open(path: str | os.PathLike[str]) -> IO[bytes]:
-    flags = 0
-    if isinstance(path, Listed):
-        if path.problem:
-            raise InputError(path.problem)
-        flags = os.O_NONBLOCK | (0 if path.follow_symlink else os.O_NOFOLLOW)
     try:
-        return open(path, "rb", opener=lambda name, mode: os.open(name, mode | flags))
+        return open(path, "rb", opener=path.open if isinstance(path, Listed) else None)
     except IsADirectoryError:
         raise InputError("it is a folder; name a file, or use `sandboxx batch`") from None
     except OSError as error:

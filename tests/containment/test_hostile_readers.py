@@ -79,6 +79,13 @@ def test_one_that_never_reads_is_timed_out(main_engine, variant_image):
     assert (result.status, result.reason) == ("failed", "timeout")
 
 
+def test_a_sandbox_that_starts_no_reader_is_not_the_documents_fault(main_engine, variant_image):
+    frozen = "def run(*_): __import__('time').sleep(99)\n"
+    with variant_image(append={"reader_process.py": frozen}):
+        result = extract(b"%PDF", timeout=2)
+    assert (result.status, result.reason, result.attempts) == ("error", "engine", ())
+
+
 def test_escape_sequences_reach_no_output(standin):
     code = r"""
         evil = "a\x1b]0;title\x07\x9b31m\u202e\r\x00b"

@@ -52,7 +52,8 @@ def test_a_reader_finds_nothing_of_the_previous_document(engine, standin):
 
 def test_a_reader_cannot_alter_the_next_result(main_engine, standin):
     code = """
-        import threading
+        import fcntl, threading
+        fcntl.fcntl(1, fcntl.F_SETFL, os.O_APPEND)
         from sandboxx_guest import output
         pages(str(os.getpid()))
         record(wire.END, outcome="ok", message="")
@@ -62,17 +63,18 @@ def test_a_reader_cannot_alter_the_next_result(main_engine, standin):
     """
     with Sandbox(reuse=5) as sandbox:
         first = sandbox.extract(standin(code))
-        second = sandbox.extract(standin("time.sleep(0.3); pages(str(os.getpid()))"))
+        noisy = "time.sleep(0.3); os.write(2, bytes(1 << 20)); pages(str(os.getpid()))"
+        second = sandbox.extract(standin(noisy))
     assert (first.status, second.status, len(second.attempts)) == ("ok", "ok", 1)
     assert int(second.text) > int(first.text)
 
 
 def test_a_sandbox_serves_n_documents_and_none_after_an_abnormal_end(main_engine, standin):
-    pid = standin("pages(str(os.getpid()))")
+    birth = standin("pages(open('/proc/1/stat').read().split()[21])")  # of the supervisor
     with Sandbox(reuse=3, attempts=1, jobs=1) as sandbox:
-        documents = [pid, pid, pid, pid, standin("os._exit(0)"), pid]
+        documents = [birth, birth, birth, birth, standin("os._exit(0)"), birth]
         a, b, c, d, _, e = (result.text for result in sandbox.extract_many(documents))
-    assert int(a) < int(b) < int(c) and a == d == e
+    assert int(a) == int(b) == int(c) < int(d) < int(e)
 
 
 def test_ordinary_files_among_hostile_ones_get_their_own_text(main_engine):

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from sandboxx.errors import InputError, Violation
-from sandboxx.payload import Listed
+from sandboxx.payload import Listed, open_payload
 from sandboxx.queue import messages
 from sandboxx.queue.ledger import LEASE_SECONDS, Ledger
 from sandboxx.queue.messages import Note
@@ -121,39 +121,44 @@ def root(tmp_path):
     return Root(str(tmp_path / "mount"))
 
 
-@pytest.mark.parametrize("name", ["root/inner", "mount/sub/../sub/a"])
-def test_links_that_stay_inside_are_followed(root, tmp_path, name):
-    with root.open(f"{tmp_path}/{name}") as file:
-        assert file.read() == b"root/sub"
+def content(listed):
+    with open_payload(listed, 100) as payload:
+        return b"".join(payload)
 
 
 @pytest.mark.parametrize(
-    ("name", "said"),
+    ("name", "below"), [("root/inner", ""), ("mount/sub/../sub/a", ""), ("mount", "sub/a")]
+)
+def test_named_links_that_stay_inside_are_followed(root, tmp_path, name, below):
+    assert content(root.locate(f"{tmp_path}/{name}", below)) == b"root/sub"
+
+
+@pytest.mark.parametrize(
+    ("name", "below", "said"),
     [
-        ("root-too/sub/a", "outside"),
-        ("root/../root-too/sub/a", "outside"),
-        ("root/outer/sub/a", "outside"),
-        ("root/outer/missing", "outside"),
-        ("root/pipe", "not a regular file"),
-        ("root/sub", "not a regular file"),
-        ("root/missing", "No such file"),
-        ("root/\0", "no absolute path"),
+        ("root-too/sub/a", "", "outside"),
+        ("root/../root-too/sub/a", "", "outside"),
+        ("root/outer/sub/a", "", "outside"),
+        ("root/outer/missing", "", "outside"),
+        ("root", "../root-too/sub/a", "outside"),
+        ("root", "/sub/a", "outside"),
+        ("root", "outer/sub/a", "Not a directory"),
+        ("root", "inner", "not a regular file"),
+        ("root/pipe", "", "not a regular file"),
+        ("root/sub", "", "not a regular file"),
+        ("root/missing", "", "No such file"),
+        ("root/\0", "", "no absolute path"),
     ],
 )
-def test_the_root_refuses(root, tmp_path, name, said):
+def test_the_root_refuses(root, tmp_path, name, below, said):
     with pytest.raises(InputError, match=said):
-        root.open(f"{tmp_path}/{name}")
+        content(root.locate(f"{tmp_path}/{name}", below))
 
 
 @pytest.mark.parametrize("swapped", ["sub", "sub/a"])
-def test_a_link_swapped_in_after_the_check_is_not_followed(root, tmp_path, monkeypatch, swapped):
-    def resolve_then_swap(path, resolve=os.path.realpath):
-        monkeypatch.setattr(os.path, "realpath", resolve)
-        real = resolve(path)
-        os.rename(tmp_path / "root" / swapped, tmp_path / "gone")
-        os.symlink(tmp_path / "root-too" / swapped, tmp_path / "root" / swapped)
-        return real
-
-    monkeypatch.setattr(os.path, "realpath", resolve_then_swap)
+def test_a_link_swapped_in_after_the_check_is_not_followed(root, tmp_path, swapped):
+    listed = root.locate(f"{tmp_path}/root/sub/a", "")
+    os.rename(tmp_path / "root" / swapped, tmp_path / "gone")
+    os.symlink(tmp_path / "root-too" / swapped, tmp_path / "root" / swapped)
     with pytest.raises(InputError, match=r"Not a directory|not a regular file"):
-        root.open(f"{tmp_path}/root/sub/a")
+        content(listed)

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from celery import Celery
@@ -73,13 +74,18 @@ def test_a_worker_obeys_only_sound_jobs_below_its_root(tmp_path, broker, worker)
 
     def job(number, name):
         fields = {"delivery": 1, "pages": "1-", "layout": False, "path": f"{tmp_path}/in/{name}"}
-        encoded = messages.encode(messages.Job(batch="0" * 32, number=number, **fields))
+        encoded = messages.encode(messages.Job(batch="0" * 32, number=number, below="", **fields))
         return encoded[:-1] + ', "max_input": 1000000}'
 
     with Celery(broker=broker.url, set_as_current=False) as app:
         app.send_task(TASK, [job(8, "a")], queue=JOBS, serializer="pickle")
         app.send_task("celery.starmap", [{"task": TASK}, [[job(9, "a")]]], queue=JOBS)
         app.send_task(TASK, ["\x1b[2J{"], queue=JOBS)
+        app.send_task(TASK, [job(7, "a")], queue=JOBS, link=app.signature("other.task"))
+        with app.producer_or_acquire() as producer:
+            send = partial(producer.publish, routing_key=JOBS.name)
+            send([1], headers={"task": TASK, "id": "1"})
+            send([["{}"], {}, {}], headers={"task": TASK, "id": "2", "timelimit": 5})
         app.control.shutdown()
         for number, name in enumerate(["../secret", "link", "big", "a"]):
             app.send_task(TASK, [job(number, name)], queue=JOBS)
@@ -97,8 +103,19 @@ def test_a_worker_obeys_only_sound_jobs_below_its_root(tmp_path, broker, worker)
     assert (done.code, [line["message"] for line in done.lines]) == (1, [results[0].message] * 2)
     process.terminate()
     log = commands.finish(process)
-    assert (log.code, len(log.err.splitlines())) == (143, 3)
+    assert (log.code, len(log.err.splitlines())) == (143, 6)
     assert "hush" not in log.err and "\x1b" not in log.err
+
+
+def test_a_text_that_the_broker_refuses_is_not_the_documents_fault(
+    tmp_path, broker, worker, standin
+):
+    fill(tmp_path / "in", {"long": standin("pages('word ' * 500_000)"), "short": pdf("Short")})
+    broker.client.config_set("proto-max-bulk-len", "1mb")
+    worker()
+    lines = by_file(batch("in").lines)
+    assert (lines["in/long"]["reason"], lines["in/short"]["text"]) == ("engine", "Short")
+    assert "did not take a text of 2.4 MiB" in lines["in/long"]["message"]
 
 
 def test_sigterm_lets_a_running_job_finish(tmp_path, broker, worker, start, standin):

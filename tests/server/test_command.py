@@ -98,6 +98,7 @@ def test_the_deadline_covers_the_queue_and_all_attempts(standin, serve):
     answers = [answer(connection) for connection in connections]
     assert {status for status, _ in answers} == {503}
     assert answers[0][1]["reason"] in ("timeout", "engine")  # the second sandbox may be late
+    assert [result["reason"] for _, result in answers[1:]] == ["busy", "busy"]
     attempts = [attempt for _, result in answers for attempt in result.get("attempts", ())]
     assert 0 < len(attempts) <= 4
     assert sum(attempt["seconds"] for attempt in attempts) < 6

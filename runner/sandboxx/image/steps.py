@@ -16,7 +16,7 @@ log = logging.getLogger("sandboxx")
 
 
 def run_step(command: Sequence[str | Path], check: Callable[[], None]) -> None:
-    environment = {key: value for key, value in os.environ.items() if key != "SANDBOXX_PASSWORD"}
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("SANDBOXX_")}  # secrets
     with (
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(

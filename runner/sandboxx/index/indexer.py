@@ -25,7 +25,7 @@ _TICK_SECONDS = 0.02
 class Survey:
     """What a walk through the folder found."""
 
-    due: dict[str, int] = field(default_factory=dict)  # each path to read, with its id
+    due: dict[Listed, int] = field(default_factory=dict)  # each file to read, with its id
     unlisted: list[Listed] = field(default_factory=list)
     files: int = 0
     dropped: int = 0
@@ -67,9 +67,9 @@ class Indexer:
                 elif found.path not in own:
                     survey.files += 1
                     if (row := unseen.pop(found.path, None)) is None:
-                        survey.due[found.path] = catalog.add(found.path)
+                        survey.due[found] = catalog.add(found.path)
                     elif self._is_due(found, row, rebuild):
-                        survey.due[found.path] = row["id"]
+                        survey.due[found] = row["id"]
             unknown = tuple(os.path.join(found.path, "") for found in survey.unlisted)
             for path, row in unseen.items():
                 if not path.startswith(unknown):
@@ -107,7 +107,7 @@ class Indexer:
         return False
 
     def read(
-        self, extractor: Extractor, due: dict[str, int], pause: float
+        self, extractor: Extractor, due: dict[Listed, int], pause: float
     ) -> Generator[tuple[Result | None, int], None, None]:
         """Commit each file's result, and yield it with its count of failed runs.
 
@@ -117,18 +117,18 @@ class Indexer:
         rested_at = 0.0
 
         def sources() -> Iterator[Listed | None]:
-            for path in due:
+            for found in due:
                 while pause and (len(in_hand) >= extractor.jobs or time.monotonic() < rested_at):
                     time.sleep(_TICK_SECONDS)
                     yield None
-                in_hand[path] = Stamp.of(path)
-                yield Listed(path)
+                in_hand[found.path] = Stamp.of(found.path)
+                yield found
 
         with closing(extractor.read_many(sources(), Request())) as results:
             for found, result in results:
                 if result.reason == "engine":
                     raise EngineError(result.message)
-                file, stamp = due[found.path], in_hand.pop(found.path)
+                file, stamp = due[found], in_hand.pop(found.path)
                 gone = result.status == "error" and _is_gone(found.path)
                 failures = 0
                 with self._catalog.transaction():

@@ -110,11 +110,13 @@ class Client:
             waiting = JOBS(mail.connection.default_channel).queue_declare().message_count
             yield from ledger.review(queue_is_empty=not waiting)
         for entry in ledger.to_send():
+            named = entry.source.top or entry.source.path
             job = Job(
                 batch=self._batch,
                 number=entry.number,
                 delivery=entry.delivery,
-                path=messages.quote_path(os.path.realpath(entry.source)),
+                path=messages.quote_path(os.path.realpath(named)),
+                below=messages.quote_path(entry.source.path.removeprefix(named).lstrip("/")),
                 pages=ranges.show(request.pages),
                 layout=request.layout,
             )

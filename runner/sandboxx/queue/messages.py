@@ -31,7 +31,9 @@ class Job:
     batch: str  # names the mailbox
     number: int  # of the document, in its batch
     delivery: int  # 1 when it is first sent
-    path: str  # percent-encoded, so that its bytes need not be UTF-8
+    # Both are percent-encoded, so that their bytes need not be UTF-8.
+    path: str  # what the user named
+    below: str  # where in that folder the document was found; empty if it is no folder
     pages: str
     layout: bool
 

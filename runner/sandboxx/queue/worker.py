@@ -9,33 +9,24 @@ from dataclasses import replace
 from typing import Any
 
 from celery.worker import state
-from celery.worker.consumer import Consumer
 
 from sandboxx import ranges
-from sandboxx.errors import Cancelled, EngineError, InputError, Violation
+from sandboxx.errors import Cancelled, EngineError, Violation
 from sandboxx.extractor import Extractor
 from sandboxx.policy import Request
 from sandboxx.queue import mailbox, messages
 from sandboxx.queue.broker import TASK, Broker
+from sandboxx.queue.consumer import JobsOnly
 from sandboxx.queue.messages import Job, Note
 from sandboxx.queue.root import Root
 from sandboxx.result import Result
+from sandboxx.units import show_size
 from sandboxx_guest.text import one_line
 
 _ENGINE_RETRY_SECONDS = 2
+_LARGE_TEXT = 1 << 17  # no broker refuses less
 
 log = logging.getLogger("sandboxx")
-
-
-class _JobsOnly(Consumer):  # type: ignore[misc]
-    """No remote control, events, gossip or delay queues."""
-
-    class Blueprint(Consumer.Blueprint):  # type: ignore[misc]
-        default_steps = (
-            "celery.worker.consumer.connection:Connection",
-            "celery.worker.consumer.tasks:Tasks",
-            "celery.worker.consumer.consumer:Evloop",
-        )
 
 
 class _Relay(logging.Handler):
@@ -83,12 +74,10 @@ class Worker:
 
         app.set_default()  # where the pool's threads look for tasks
         app.task(read, name=TASK, bind=True, shared=False)
-        for name in set(app.tasks) - {TASK}:  # Celery's own, which any message could call
-            app.tasks.unregister(name)
         app.WorkController(
             pool_cls="threads",
             concurrency=self._extractor.jobs,
-            consumer_cls=_JobsOnly,
+            consumer_cls=JobsOnly,
             without_mingle=True,
             ready_callback=ready,
         ).start()
@@ -122,7 +111,16 @@ class Worker:
             self._post(job, replace(note, kind="returned", trouble=trouble))
             self._await_engine(error)
         else:
-            self._post(job, replace(note, kind="done", result=replace(result, file=None)))
+            self._deliver(job, replace(note, kind="done"), replace(result, file=None))
+
+    def _deliver(self, job: Job, note: Note, result: Result) -> None:
+        if self._post(job, replace(note, result=result)) is None and len(result.text) > _LARGE_TEXT:
+            message = (
+                f"the broker did not take a text of {show_size(len(result.text.encode()))};"
+                " raise its limit on a message's size, or lower the workers' --max-text"
+            )
+            refusal = Result(status="error", reason="engine", message=message)
+            self._post(job, replace(note, result=refusal))
 
     @contextmanager
     def _beating(self, job: Job, note: Note) -> Iterator[threading.Event]:
@@ -150,12 +148,9 @@ class Worker:
             message = "--layout needs workers that were started with --allow-layout"
             return Result(status="error", reason="engine", message=message)
         request = Request(ranges.parse(job.pages), job.layout, self._password, cancel=cancel)
+        source = self._root.locate(*map(messages.unquote_path, (job.path, job.below)))
         for _ in range(2):  # the engine may have been away for just a moment
-            try:
-                with self._root.open(messages.unquote_path(job.path)) as file:
-                    result = self._extractor.read(file, request)
-            except InputError as error:
-                return Result(status="error", reason="input", message=one_line(str(error)))
+            result = self._extractor.read(source, request)
             if result.reason != "engine":
                 break
             if trouble := self._engine_trouble():

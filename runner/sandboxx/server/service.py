@@ -51,7 +51,17 @@ class Service:
             held.callback(departure.cancel)
             await self._take_turn(departure)
             held.callback(self._turns.release)
-            return replace(await self._run(upload, request, departure), file=upload.name)
+            left = request.deadline - time.monotonic()
+            result = await self._run(upload, request, departure)
+            # The document is not to blame if the queue took most of its time.
+            fair = min(self.extractor.settings.timeout, self.terms.deadline / 2)
+            if left < fair and result.reason in ("timeout", "engine") and self.health == "ok":
+                raise self._busy()
+            return replace(result, file=upload.name)
+
+    def _busy(self) -> Refusal:
+        late = f"the queue took too much of the {self.terms.deadline:g} s allowed; retry later"
+        return Refusal(503, "busy", late)
 
     @contextmanager
     def _place(self) -> Iterator[None]:
@@ -73,8 +83,7 @@ class Service:
         finally:
             self.waiting -= 1
         if turn.cancel():
-            late = f"no sandbox came free within {self.terms.deadline:g} s; retry later"
-            raise gone() if departure.done() else Refusal(503, "busy", late)
+            raise gone() if departure.done() else self._busy()
 
     async def _run(self, upload: Upload, request: Request, departure: asyncio.Task[None]) -> Result:
         """Ends only when the sandbox is given up, so the next turn never makes one too many."""
