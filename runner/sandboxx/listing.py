@@ -40,7 +40,7 @@ class Walker:
             files: list[str] = []
             below: list[str] = []
             try:
-                if self.skip and folder != top and os.path.realpath(folder) == self.skip:
+                if self.skip and folder != top and os.path.samefile(folder, self.skip):
                     continue
                 for entry in descent.entries(top, folder):
                     if entry.is_dir(follow_symlinks=False):

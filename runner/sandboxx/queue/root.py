@@ -20,8 +20,8 @@ class Root:
         A problem does not tell whether a path outside exists.
         """
         if "\0" in named + below or not os.path.isabs(named) or len(named) > LONGEST_PATH:
-            return Listed(named, problem="it is no absolute path")
+            return Listed("", problem="it is no absolute path")
         path = Path(os.path.realpath(named), below)
         if self.folder not in path.parents or ".." in path.parts:
-            return Listed(named, problem="it is outside the worker's --root")
+            return Listed("", problem="it is outside the worker's --root")
         return Listed(str(path), top=str(self.folder))
