@@ -1,7 +1,8 @@
 """PowerPoint 97 to 2003: the slides and notes from office_oxide, completed from the records.
 
 The library gives the cells of most tables one below the other. It has no comments, headers or
-footers, nothing of a notes page but its body, and the text of all masters in one heap.
+footers, nothing of a notes page but its body, and the text of all masters in one heap. It
+loses the outline of a slide whose title is empty.
 """
 
 import re
@@ -73,7 +74,8 @@ class _Records:
     def _complete(self, text: _Text, page: Record, master: Record, kind: int, number: int) -> None:
         margins = self._presentation.margins(page, kind)
         roles = set()
-        for shape in shapes(page, number, margins):
+        outline = self._presentation.outlines[number - 1] if kind == SLIDE_MARGINS else []
+        for shape in shapes(page, number, margins, outline):
             roles.add(shape.role)
             text.correct(shape.stored, shape.shown)
             if shape.object_id in self._presentation.embedded_ids:
@@ -81,7 +83,7 @@ class _Records:
         if kind == SLIDE_MARGINS and "picture" in roles and not text.lines:
             self._out.warn("no_text_layer", ONLY_PICTURES)
         inherited = {"text"} | ({"header", "footer"} - roles)
-        for shape in shapes(master, number, margins):
+        for shape in shapes(master, number, margins, []):
             if shape.role in inherited:
                 text.add(shape.shown)
         for role, margin in margins._asdict().items():

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from sandboxx_guest.errors import Refusal
@@ -12,6 +13,7 @@ _DOCUMENT_ATOM = 0x03E9
 _SLIDE_ATOM = 0x03EF
 _SLIDE_PERSIST = 0x03F3
 _OBJECT_LIST = 0x0409
+TEXT_HEADER = 0x0F9F
 _STRING = 0x0FBA
 _OLE_OBJECT = 0x0FC3
 _OLE_EMBED = 0x0FCC
@@ -55,6 +57,9 @@ class Record(NamedTuple):
 
 
 NOTHING = Record(0, 0, memoryview(b""))
+
+# The texts that a slide keeps in the list of slides, each as its header and the records after it.
+Outline = list[list[Record]]
 
 
 def _record_at(data: memoryview, offset: int) -> Record:
@@ -130,6 +135,20 @@ class Presentation:
         for listing in self._document.all(_SLIDE_LIST):
             if listing.instance == instance:
                 yield from listing.all(_SLIDE_PERSIST)
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        """One for each slide ([MS-PPT] 2.4.14.3)."""
+        found: list[Outline] = []
+        for listing in self._document.all(_SLIDE_LIST):
+            for record in listing.children() if listing.instance == _SLIDES else ():
+                if record.kind == _SLIDE_PERSIST:
+                    found.append([])
+                elif found and record.kind == TEXT_HEADER:
+                    found[-1].append([record])
+                elif found and found[-1]:
+                    found[-1][-1].append(record)
+        return found
 
     def slide(self, number: int) -> Record:
         return self._persisted(self.slides[number - 1])

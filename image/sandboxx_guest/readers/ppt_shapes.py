@@ -1,7 +1,4 @@
-"""The shapes of a ppt page that have their text in them: text boxes, table cells and WordArt.
-
-The text of titles and outlines is mostly stored elsewhere, and is left to office_oxide.
-"""
+"""The shapes of a ppt page: titles, outlines, text boxes, table cells and WordArt."""
 
 import re
 import struct
@@ -9,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sandboxx_guest.readers.ppt_records import Margins, Record
+from sandboxx_guest.readers.ppt_records import TEXT_HEADER, Margins, Outline, Record
 from sandboxx_guest.text import MAX_TABS
 
 _DRAWING_PATH = (0x040C, 0xF002, 0xF003)  # drawing, its container, the group of all shapes
@@ -23,7 +20,7 @@ _CLIENT_DATA = 0xF011
 _MARGIN_PLACEHOLDER = 0x0420
 _OBJECT_REFERENCE = 0x0BC1
 _PLACEHOLDER = 0x0BC3
-_TEXT_HEADER = 0x0F9F
+_OUTLINE_REFERENCE = 0x0F9E
 _TEXT_CHARS = 0x0FA0
 _TEXT_BYTES = 0x0FA8
 
@@ -66,19 +63,28 @@ def _options(shape: Record) -> Iterator[tuple[int, int, memoryview]]:
 def _role(shape: Record) -> str:
     data = shape.first(_CLIENT_DATA)
     kind = data.first(_PLACEHOLDER).number(4, 1) or data.first(_MARGIN_PLACEHOLDER).number(0, 1)
-    header = shape.first(_TEXT_BOX, _TEXT_HEADER)
+    header = shape.first(_TEXT_BOX, TEXT_HEADER)
     if not kind and header.body and header.number(0) != _OTHER_TEXT:
         return "content"
     return _ROLES.get(kind, "content")
 
 
-def _shape(shape: Record, fields: dict[int, str]) -> Shape:
+def _text_records(shape: Record, outline: Outline) -> Iterator[Record]:
+    """A placeholder may hold no more than the index of its text in the slide's outline."""
+    for record in shape.first(_TEXT_BOX).children():
+        if record.kind == _OUTLINE_REFERENCE and record.number(0) < len(outline):
+            yield from outline[record.number(0)]
+            return
+        yield record
+
+
+def _shape(shape: Record, fields: dict[int, str], outline: Outline) -> Shape:
     role = _role(shape)
     if role == "number":
         fields = fields | {_SLIDE_NUMBER: ""}
     units = b""
     values = {}
-    for record in shape.first(_TEXT_BOX).children():
+    for record in _text_records(shape, outline):
         if record.kind == _TEXT_CHARS:
             units = bytes(record.body)
         elif record.kind == _TEXT_BYTES:
@@ -104,7 +110,7 @@ def _table(group: Record, fields: dict[int, str]) -> Shape:
     rows: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     stored = []
     for box in list(group.all(_SHAPE))[1:]:
-        cell = _shape(box, fields)
+        cell = _shape(box, fields, [])
         left, top, right, bottom = struct.unpack("<4i", box.first(_CHILD_ANCHOR).body or bytes(16))
         if cell.stored or (
             box.first(_SHAPE_ATOM).instance != _LINE and left < right and top < bottom
@@ -125,7 +131,7 @@ def _table(group: Record, fields: dict[int, str]) -> Shape:
     return Shape("text", stored, [line for line in shown if line.strip()])
 
 
-def _group(group: Record, fields: dict[int, str]) -> Iterator[Shape]:
+def _group(group: Record, fields: dict[int, str], outline: Outline) -> Iterator[Shape]:
     if any(
         key == _TABLE_PROPERTIES and value & 1 for key, value, _ in _options(group.first(_SHAPE))
     ):
@@ -133,13 +139,13 @@ def _group(group: Record, fields: dict[int, str]) -> Iterator[Shape]:
         return
     for child in group.children():
         if child.kind == _GROUP:
-            yield from _group(child, fields)
+            yield from _group(child, fields, outline)
         elif child.kind == _SHAPE and not child.first(_SHAPE_ATOM).number(4) & _DELETED:
-            yield _shape(child, fields)
+            yield _shape(child, fields, outline)
 
 
-def shapes(page: Record, number: int, margins: Margins) -> Iterator[Shape]:
+def shapes(page: Record, number: int, margins: Margins, outline: Outline) -> Iterator[Shape]:
     fields = dict.fromkeys(_TODAY, "") | {_SLIDE_NUMBER: str(number), _DATE: margins.date}
     fields |= {_HEADER: margins.header, _FOOTER: margins.footer}
     for group in page.all(*_DRAWING_PATH):
-        yield from _group(group, fields)
+        yield from _group(group, fields, outline)
