@@ -106,4 +106,6 @@ def _is_bare_biff(data: bytes) -> bool:
         return False
     record, size, _version, kind = struct.unpack_from("<4H", data)
     is_begin_of_file = record in (0x0009, 0x0209, 0x0409, 0x0809) and 4 <= size <= 20
-    return is_begin_of_file and kind in (0x0005, 0x0010, 0x0020, 0x0040, 0x0100)
+    # Some of them state no known kind of sheet. Their file still ends in an EOF record.
+    is_known = kind in (0x0005, 0x0010, 0x0020, 0x0040, 0x0100)
+    return is_begin_of_file and (is_known or data.endswith(b"\x0a\0\0\0"))

@@ -115,3 +115,9 @@ def test_next_reader(read):
     result = read(Path(__file__).parent / "files" / "report.xls", reader="office_oxide")
     assert [page.label for page in result.pages] == ["Sales", "Hidden"]
     assert all(words in result.text for words in ("Größe", "North", "A secret"))
+
+
+def test_bare_records_of_an_unknown_kind_of_sheet(read):
+    data = biff(0x809, struct.pack("<HH4x", 0, 0x4242)) + number(0, 1, 7) + biff(0x0A)
+    result = read(data)
+    assert (result.format, result.text) == ("xls", "\t7")
