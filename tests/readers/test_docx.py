@@ -10,13 +10,16 @@ from support.docx_builder import (
     docx,
     drawing,
     field,
+    files,
     old_box,
     p,
     row,
     run,
     table,
     tag,
+    zipped,
 )
+from support.workbooks import links
 
 MARGINS_AND_NOTES = [
     ("header", "header1.xml", tag("hdr", p("HEADER"))),
@@ -241,3 +244,30 @@ def test_next_reader(read):
     assert "A1\t\tC1" in result.text.splitlines()
     for word in ("HEADER", "BODY", "FOOTER", "FOOTNOTE", "ENDNOTE", "COMMENT"):
         assert result.text.count(word) == 1
+
+
+def test_bound_controls_show_their_data(read):
+    def bound(content, path, kind="text"):
+        link = tag("dataBinding", prefixMappings="xmlns:n='urn:n'", xpath=path, storeItemID="{a1}")
+        return tag("sdt", tag("sdtPr", link, tag(kind)), tag("sdtContent", content))
+
+    body = (
+        p("To ", bound(run("stale"), "/n:order[1]/n:name[2]"), ",")
+        + bound(p("stale") + p("lines"), "/n:order/@id")
+        + table(row("a", bound(cell("stale"), "/n:order/n:name[1]")))
+        + p(bound(run("no such node"), "/n:order/n:none"))
+        + p(bound(run("no such prefix"), "/x:order"))
+        + p(bound(run("no plain path"), "//*"))
+        + p(bound(run("1 May"), "/n:order/@id", kind="date"))
+    )
+    data = b'<order xmlns="urn:n" id="A-7"><name>Ann</name><name>Bo</name></order>'
+    parts = files(body, [("customXml", "item.xml", data)]) | {
+        "word/_rels/item.xml.rels": links(("customXmlProps", "props.xml")),
+        "word/props.xml": '<d:datastoreItem xmlns:d="urn:d" d:itemID="{A1}"/>',
+    }
+    result = read(zipped(parts))
+    assert result.text.split("\n") == [
+        *("To Bo,", "A-7", "a\tAnn"),
+        *("no such node", "no such prefix", "no plain path", "1 May"),
+    ]
+    assert not result.warnings

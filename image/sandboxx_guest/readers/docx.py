@@ -7,6 +7,7 @@ from sandboxx_guest.document import Document
 from sandboxx_guest.errors import Refusal, is_damage
 from sandboxx_guest.output import Output
 from sandboxx_guest.package import Package
+from sandboxx_guest.readers.docx_bindings import Bindings
 from sandboxx_guest.readers.docx_lists import Lists, attribute
 from sandboxx_guest.readers.docx_story import Story
 from sandboxx_guest.readers.losses import EMBEDDED
@@ -28,6 +29,7 @@ class _Parts:
             for link in package.relationships(main).values():
                 if not link.external:
                     self._links.setdefault(link.kind, {})[link.target.lower()] = None
+        self._bindings = Bindings(package, main)
         self._lists = Lists()
         with out.part("the list numbers"):
             if numbering := self._related("numbering"):
@@ -42,7 +44,7 @@ class _Parts:
     def _story(self, part: str) -> Story:
         if any(kind in ("oleObject", "package") for kind in self._kinds(part)):
             self._out.warn("embedded_files", EMBEDDED)
-        return Story(self._package, part, self._lists, self._out, self._chunk)
+        return Story(self._package, part, self._lists, self._bindings, self._out, self._chunk)
 
     def _kinds(self, part: str) -> list[str]:
         if part == self._main:

@@ -13,6 +13,7 @@ from sandboxx_guest.markup import Element
 from sandboxx_guest.output import Output
 from sandboxx_guest.package import Package, Relationship
 from sandboxx_guest.readers import drawingml, word_text
+from sandboxx_guest.readers.docx_bindings import Bindings
 from sandboxx_guest.readers.docx_lists import Lists, attribute, integer, is_on
 from sandboxx_guest.readers.omml import equation_text
 from sandboxx_guest.readers.word_lists import Counter
@@ -86,18 +87,29 @@ def _is_outermost(element: Element) -> bool:
     return True
 
 
+def _control_around(paragraph: Element) -> Element | None:
+    """The content control that holds a paragraph, or its cell."""
+    holder = paragraph.getparent()
+    if holder is not None and _NAMES[holder.tag] == "tc":
+        holder = holder.getparent()
+    return holder.getparent() if holder is not None and _NAMES[holder.tag] == "sdtContent" else None
+
+
 class Story:
     def __init__(
         self,
         package: Package,
         part: str,
         lists: Lists,
+        bindings: Bindings,
         out: Output,
         chunk_lines: Callable[[str], Iterable[str]],
     ) -> None:
         self._package = package
         self._part = part
         self._lists = lists
+        self._bindings = bindings
+        self._filled: Element | None = None
         self._out = out
         self._chunk_lines = chunk_lines
         self._counter = Counter()
@@ -150,7 +162,10 @@ class Story:
             yield from line.anchored
 
     def _paragraph(self, paragraph: Element, line: _Line) -> str | None:
-        """Return the list number, or None if the paragraph's end is deleted and it runs on."""
+        """Return the list number, or None if the paragraph's end is gone and it runs on."""
+        control = _control_around(paragraph)
+        if control is not None and control is self._filled:
+            return None
         style, own, ends = "", None, True
         for properties in paragraph[:1]:
             for setting in properties if _NAMES[properties.tag] == "pPr" else ():
@@ -164,8 +179,18 @@ class Story:
         label = "" if ends else None
         if ends and (style or own is not None):
             label = self._counter.label(*self._lists.find(style, own))
-        self._inline(paragraph, line)
+        if control is None or not self._fill(control, line):
+            self._inline(paragraph, line)
         return label
+
+    def _fill(self, control: Element, line: _Line) -> bool:
+        """Put a bound control's value in the place of all of its content, if it has one."""
+        if control is not self._filled:
+            with self._out.part("the data of a content control"):
+                if value := self._bindings.value(control):
+                    line.pieces.append(value)
+                    self._filled = control
+        return control is self._filled
 
     def _row(self, row: Element) -> Iterator[str]:
         if row.find("{*}trPr/{*}del") is not None:
@@ -225,6 +250,9 @@ class Story:
                 self._inline(branch, line)
                 if before != (len(line.pieces), len(line.anchored)):
                     break
+        elif name == "sdt":
+            if not self._fill(element, line):
+                self._inline(element, line)
         elif name == "subDoc":
             self._out.warn("embedded_files", "it refers to subdocuments, which were not read")
         else:
