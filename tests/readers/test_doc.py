@@ -139,8 +139,9 @@ def test_embedded_files_and_lone_pictures_are_reported(read):
     assert outcome(read(word97(["\x01"], streams={"Data": b"data"}))) == ("", ["no_text_layer"])
 
 
-def test_next_reader_gives_the_body_and_notes_and_says_so(read):
-    result = read(FEATURES, reader="anydoc")
+@pytest.mark.parametrize("suffix", [".doc", ".rtf"])
+def test_next_reader_gives_the_body_and_notes_and_says_so(read, suffix):
+    result = read(FEATURES.with_suffix(suffix), reader="anydoc")
     assert [page.reader for page in result.pages] == ["anydoc"]
     assert [warning.code for warning in result.warnings] == ["damaged"]
     for word in ("Opening", "Привет", "INSERTED", "inner2", "FOOTNOTE", "ENDNOTE"):

@@ -126,11 +126,3 @@ def test_embedded_files_and_lone_pictures_are_reported(read):
     embedded = rtf(r"{\object{\*\objdata 0105}{\result shown}}")
     assert outcome(read(embedded)) == ("shown", ["embedded_files"])
     assert outcome(read(rtf(r"{\pict 00ff}"))) == ("", ["no_text_layer"])
-
-
-def test_next_reader_gives_the_body_and_notes_and_says_so(read):
-    result = read(FEATURES, reader="anydoc")
-    assert [page.reader for page in result.pages] == ["anydoc"]
-    assert [warning.code for warning in result.warnings] == ["damaged"]
-    for word in ("Opening", "Привет", "INSERTED", "inner2", "FOOTNOTE", "ENDNOTE"):
-        assert result.text.count(word) == 1

@@ -6,6 +6,8 @@ import zipfile
 
 import xlsxwriter
 
+from support.docx_builder import zipped
+
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
@@ -39,14 +41,6 @@ def report(workbook):
     hidden.hide()
 
 
-def _zipped(parts):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
 def replaced(package, *pairs):
     """The package with each (old, new) text replaced in all of its parts."""
     with zipfile.ZipFile(io.BytesIO(package)) as archive:
@@ -54,7 +48,7 @@ def replaced(package, *pairs):
     for old, new in pairs:
         assert any(old.encode() in data for data in parts.values())
         parts = {name: data.replace(old.encode(), new.encode()) for name, data in parts.items()}
-    return _zipped(parts)
+    return zipped(parts)
 
 
 def links(*targets):
@@ -76,7 +70,7 @@ def xlsx(*sheets, parts=(), space=MAIN):
     numbers = range(1, len(sheets) + 1)
     entries = "".join(f'<sheet name="S{n}" sheetId="{n}" r:id="r{n - 1}"/>' for n in numbers)
     workbook = f'<workbook xmlns="{space}" xmlns:r="{LINKS}"><sheets>{entries}</sheets></workbook>'
-    return _zipped(
+    return zipped(
         {
             "_rels/.rels": links(("officeDocument", "xl/workbook.xml")),
             "xl/workbook.xml": workbook,
@@ -102,7 +96,7 @@ def wide(text):
 
 def xlsb(sheet, parts=(), date1904=False):
     entry = brt(156, bytes(8) + wide("r0") + wide("Binary"))
-    return _zipped(
+    return zipped(
         {
             "_rels/.rels": links(("officeDocument", "xl/workbook.bin")),
             "xl/workbook.bin": brt(131) + brt(153, struct.pack("<I", date1904)) + entry,
