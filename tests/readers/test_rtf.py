@@ -126,3 +126,12 @@ def test_embedded_files_and_lone_pictures_are_reported(read):
     embedded = rtf(r"{\object{\*\objdata 0105}{\result shown}}")
     assert outcome(read(embedded)) == ("shown", ["embedded_files"])
     assert outcome(read(rtf(r"{\pict 00ff}"))) == ("", ["no_text_layer"])
+
+
+def test_raw_double_byte_characters_that_end_in_syntax(read):
+    def raw(text):
+        return text.encode("cp932").decode("latin-1")
+
+    # Their second bytes are "{", "}" and a backslash, which the fourth has escaped.
+    content = FONTS + r"{\f2 " + raw("本図表 表") + "\\" + raw("あ") + "}{\\f0 caf\xe9}"
+    assert outcome(read(rtf(content))) == ("本図表 表あcafé", [])

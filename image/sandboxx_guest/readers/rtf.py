@@ -11,7 +11,7 @@ from sandboxx_guest.errors import Refusal
 from sandboxx_guest.output import Output
 from sandboxx_guest.readers import losses, word_text
 from sandboxx_guest.readers.rtf_lists import Lists
-from sandboxx_guest.readers.rtf_story import Font, Story
+from sandboxx_guest.readers.rtf_story import Font, Story, ends_in_lead_byte
 from sandboxx_guest.readers.rtf_tokens import Tokens
 
 MAX_DEPTH = 4096
@@ -121,6 +121,8 @@ class _Reader:
                 self._skip(word)
             elif text:
                 self._bytes += text
+                if text[-1] > 0x80 and self._tokens.may_be_at_trail_byte():
+                    self._complete_character()
             elif word in _KNOWN:
                 self._control(word, number)
                 if self._body.lines:
@@ -150,10 +152,19 @@ class _Reader:
             symbols = not text.isascii() and word_text.SYMBOL_FONTS.get(self._font().name)
             state.story.write(text.translate(symbols) if symbols else text)
 
+    def _write_bytes(self) -> None:
+        self._write(self._font().decode(self._bytes, self._code_page, self._state.charset))
+        self._bytes.clear()
+
+    def _complete_character(self) -> None:
+        """In East Asian code pages a character's second byte may be a brace or a backslash."""
+        if ends_in_lead_byte(self._bytes, self._font().codec(self._code_page, self._state.charset)):
+            self._bytes += self._tokens.take_byte()
+        self._write_bytes()
+
     def _control(self, word: bytes, number: int | None) -> None:
         if self._bytes:
-            self._write(self._font().decode(self._bytes, self._code_page, self._state.charset))
-            self._bytes.clear()
+            self._write_bytes()
         self._to_skip = 0
         if word == b"{":
             if len(self._outer) == MAX_DEPTH:

@@ -27,22 +27,30 @@ def _codec(code_page: int) -> str:
         return "cp1252"
 
 
+def ends_in_lead_byte(data: bytes | bytearray, codec: str) -> bool:
+    decoder = codecs.getincrementaldecoder(codec)("replace")
+    decoder.decode(data)
+    return bool(decoder.getstate()[0])
+
+
 @dataclass
 class Font:
     name: str = ""
     charset: int = 1  # the document's
     code_page: int = 0
 
-    def decode(self, data: bytes | bytearray, document_code_page: int, charset: int | None) -> str:
+    def codec(self, document_code_page: int, charset: int | None) -> str:
         """`charset` is the one that the text itself names, if any."""
-        if self.charset == _SYMBOL_CHARSET and self.name in SYMBOL_FONTS:
-            return "".join(chr(0xF000 + code) for code in data)
         own = self.charset
         if own not in _CODE_PAGES:
             own = _SCRIPTS.get(self.name.rpartition(" ")[2], own)
         code_page = self.code_page or _CODE_PAGES.get(own, document_code_page)
-        code_page = _CODE_PAGES.get(charset, code_page) if charset else code_page
-        return data.decode(_codec(code_page), "replace")
+        return _codec(_CODE_PAGES.get(charset, code_page) if charset else code_page)
+
+    def decode(self, data: bytes | bytearray, document_code_page: int, charset: int | None) -> str:
+        if self.charset == _SYMBOL_CHARSET and self.name in SYMBOL_FONTS:
+            return "".join(chr(0xF000 + code) for code in data)
+        return data.decode(self.codec(document_code_page, charset), "replace")
 
 
 class Story:

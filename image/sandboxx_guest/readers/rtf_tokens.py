@@ -12,6 +12,8 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _STRUCTURE = re.compile(rb"\{|\}|\\bin(\d{1,10}) ?|\\[\\{}]")
+# A brace or a backslash after a raw 8-bit byte, unless it starts an escape or a control word.
+_TRAIL = re.compile(rb"(?<=[\x81-\xfe])(?:[{}]|\\(?![\\{}'a-z]))")
 
 
 class Tokens:
@@ -35,6 +37,14 @@ class Tokens:
                 yield b"", None, text or symbol
             else:
                 yield symbol, None, b""
+
+    def may_be_at_trail_byte(self) -> bool:
+        """Whether the syntax that comes next could be the second half of a raw character."""
+        return _TRAIL.match(self._data, self.position) is not None
+
+    def take_byte(self) -> bytes:
+        self.position += 1
+        return self._data[self.position - 1 : self.position]
 
     def _pass_binary(self, length: int) -> None:
         if 0 < length <= len(self._data) - self.position:
