@@ -135,3 +135,9 @@ def test_raw_double_byte_characters_that_end_in_syntax(read):
     # Their second bytes are "{", "}" and a backslash, which the fourth has escaped.
     content = FONTS + r"{\f2 " + raw("本図表 表") + "\\" + raw("あ") + "}{\\f0 caf\xe9}"
     assert outcome(read(rtf(content))) == ("本図表 表あcafé", [])
+
+
+def test_text_that_an_unclosed_style_sheet_swallows_is_reported(read):
+    styles = r"{\stylesheet{\pard Normal;}"
+    assert outcome(read(rtf(styles + r"}kept\par"))) == ("kept", [])
+    assert outcome(read(rtf(styles + r"lost\par}kept\par"))) == ("kept", ["damaged"])

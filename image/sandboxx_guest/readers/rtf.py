@@ -1,5 +1,6 @@
 """Rich Text Format, by version 1.9.1 of its specification."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -39,6 +40,9 @@ _SKIPPED = {
     *b"xe tc tcn txe pn pnseclvl pntxta pntxtb ftnsep ftnsepc ftncn aftnsep aftnsepc".split(),
     *b"aftncn bkmkstart bkmkend atnid atnauthor template private".split(),
 }
+# These hold no paragraph, unless they lack their closing brace.
+_TABLES = (b"colortbl", b"stylesheet")
+_PARAGRAPH_END = re.compile(rb"\\par\b")
 _HEADERS = {b"header", b"headerl", b"headerr", b"headerf"}
 _FOOTERS = {b"footer", b"footerl", b"footerr", b"footerf"}
 _DESTINATIONS = {
@@ -204,8 +208,10 @@ class _Reader:
     def _skip(self, word: bytes) -> None:
         if word == b"objdata":
             self._out.warn("embedded_files", losses.EMBEDDED)
-        if len(self._outer) > 1:
+        if len(self._outer) > 1 and word not in _TABLES:
             self._tokens.skip_group()
+        elif len(self._outer) > 1 and _PARAGRAPH_END.search(self._tokens.take_group()):
+            self._out.warn("damaged", "some text is lost in a table of styles that has no end")
 
     def _setting(self, word: bytes, number: int) -> None:
         match word:
