@@ -10,7 +10,7 @@ from sandboxx_guest.package import Package
 from sandboxx_guest.readers.docx_bindings import Bindings
 from sandboxx_guest.readers.docx_lists import Lists, attribute
 from sandboxx_guest.readers.docx_story import Story
-from sandboxx_guest.readers.losses import EMBEDDED
+from sandboxx_guest.readers.losses import ACTIVE_X, EMBEDDED
 from sandboxx_guest.readers.word_text import write_page
 
 _NOTES = ("footnotes", "endnotes", "comments")
@@ -42,8 +42,11 @@ class _Parts:
         return [n for n in names if n in self._package or kind not in ("numbering", "styles")]
 
     def _story(self, part: str) -> Story:
-        if any(kind in ("oleObject", "package") for kind in self._kinds(part)):
+        kinds = self._kinds(part)
+        if "oleObject" in kinds or "package" in kinds:
             self._out.warn("embedded_files", EMBEDDED)
+        if "control" in kinds:
+            self._out.warn("embedded_files", ACTIVE_X)
         return Story(self._package, part, self._lists, self._bindings, self._out, self._chunk)
 
     def _kinds(self, part: str) -> list[str]:

@@ -2,3 +2,4 @@
 
 EMBEDDED = "it holds embedded files, which were not read"
 ONLY_PICTURES = "it holds pictures and no text"
+ACTIVE_X = "it holds ActiveX controls, which were not read"

@@ -9,7 +9,7 @@ from sandboxx_guest.markup import Element
 from sandboxx_guest.output import Output
 from sandboxx_guest.package import Package, Relationship
 from sandboxx_guest.readers.drawingml import graphic_text, local_name, paragraphs
-from sandboxx_guest.readers.losses import EMBEDDED, ONLY_PICTURES
+from sandboxx_guest.readers.losses import ACTIVE_X, EMBEDDED, ONLY_PICTURES
 from sandboxx_guest.readers.word_numbers import format_number
 
 _OFF = ("0", "false")
@@ -211,6 +211,8 @@ class _Reader:
         self._written.clear()
         slide = _load(self._package, name)
         self._write_page(slide, number, "slideLayout", "slideMaster")
+        if slide.related("control"):
+            self._out.warn("embedded_files", ACTIVE_X)
         for notes in slide.related("notesSlide"):
             with self._out.part("the notes"):
                 self._write_page(_load(self._package, notes), number, "notesMaster")

@@ -8,7 +8,7 @@ from lxml import etree
 from sandboxx_guest import markup
 from sandboxx_guest.package import Package
 from sandboxx_guest.readers.drawingml import graphic_text, paragraphs
-from sandboxx_guest.readers.losses import EMBEDDED
+from sandboxx_guest.readers.losses import ACTIVE_X, EMBEDDED
 from sandboxx_guest.readers.sheet import Sheet
 
 # Given a comments part: each comment's cell, as in "B3", and its text.
@@ -32,6 +32,8 @@ def write_parts(sheet: Sheet, package: Package, name: str, comments: CommentRead
                 parts.setdefault(link.kind, {})[link.target] = None
     if "oleObject" in parts or "package" in parts:
         sheet.out.warn("embedded_files", EMBEDDED)
+    if "control" in parts:
+        sheet.out.warn("embedded_files", ACTIVE_X)
 
     threaded = set()
     for part in parts.get("threadedComment", ()):
