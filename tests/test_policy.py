@@ -53,13 +53,13 @@ def test_three_attempts_then_75_with_the_pages_in_json_only(standin):
 def test_a_retry_has_a_fresh_sandbox_and_starts_at_the_first_missing_page(standin):
     code = """
         def page():
-            return f"{reader} pid {os.getpid()}"
+            return reader + " " + open("/proc/1/stat").read().split()[21]  # the supervisor's birth
         pages(page, page, segfault if reader == "pymupdf" else page, page)
     """
     result = extract(standin(code), pages="2-4", reuse=10)
-    first, *rest = result.text.split("\n\n")
-    assert first.startswith("pymupdf")
-    assert rest == [first.replace("pymupdf", "pdf_oxide")] * 2  # in one sandbox, pids would differ
+    readers, births = zip(*map(str.split, result.text.split("\n\n")), strict=True)
+    assert readers == ("pymupdf", "pdf_oxide", "pdf_oxide")
+    assert births[0] != births[1] == births[2]
     assert warnings(result) == [("recovered", (3, 4))]
 
 

@@ -154,14 +154,15 @@ class DockerBox(Box):
         return 137 if killed else status
 
     def destroy(self) -> None:
-        try:
-            with engine_errors(f"container {self._name} cannot be removed"):
-                remove(self._api, self._name)
-        finally:
+        """The socket goes first: a daemon that is stuck writing a flood to it removes nothing."""
+        with self._api, engine_errors(f"container {self._name} cannot be removed"):
             if self._attached is not None:
                 self._attached._response.close()
                 self._socket.close()
-            self._api.close()
+            try:
+                remove(self._api, self._name)
+            except APIError:  # it ended by itself just as the daemon went to kill it
+                remove(self._api, self._name)
 
     def missing_limits(self, hello: Fields) -> list[str]:
         limits = self._limits
