@@ -6,7 +6,7 @@ from typing import Any
 
 from sandboxx_guest import formats, wire
 from sandboxx_guest.document import Document
-from sandboxx_guest.errors import Enough, Refusal, is_damage, is_out_of_memory
+from sandboxx_guest.errors import Enough, Refusal, damage_message, is_damage, is_out_of_memory
 from sandboxx_guest.opening import open_document
 from sandboxx_guest.output import Output
 
@@ -42,7 +42,7 @@ def run(data: bytes, options: dict[str, Any], send: Callable[[bytes], object]) -
         if is_out_of_memory(error):
             outcome = "oom"
         elif is_damage(error):
-            outcome, message = "corrupt", str(error) or type(error).__name__
+            outcome, message = "corrupt", damage_message(error)
         else:
             raise
     out.record(wire.END, outcome=outcome, message=message[: wire.MAX_MESSAGE])
