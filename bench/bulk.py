@@ -54,7 +54,11 @@ def reuse(bench: Bench) -> None:
         for engine in ENGINES
         for n in (1, 200)
     }
-    took = interleaved(works | {"no sandbox": partial(peers.unsandboxed, folder)}, _ROUNDS)
+    bare = {
+        "no sandbox": partial(peers.unsandboxed, folder),
+        "no sandbox, a fork for each": partial(peers.unsandboxed, folder, "--fork"),
+    }
+    took = interleaved(works | bare, _ROUNDS)
     first, *others = map(_comparable, outputs)
     for name, seconds in took.items():
         bench.show(name, f"{len(first) / seconds:.1f} a second")

@@ -99,4 +99,4 @@ class Bench:
         met = figure >= least if least else figure <= most
         bound = f"at least {least:.3g}" if least else f"at most {most:.3g}"
         self.misses += not met
-        self.show(what, f"{figure:.2f}  ({bound}: {'met' if met else 'MISSED'})")
+        self.show(what, f"{figure:.3g}  ({bound}: {'met' if met else 'MISSED'})")

@@ -19,8 +19,8 @@ PROJECT = Path(__file__).resolve().parents[1]
 SECTIONS = {
     section.__name__: section
     for section in (
-        *(single.extract, bulk.batch, bulk.reuse, single.pages, single.large, single.guards),
-        *(bulk.memory, bulk.index, single.server),
+        *(single.extract, single.stages, bulk.batch, bulk.reuse, single.pages, single.large),
+        *(single.guards, bulk.memory, bulk.index, single.server),
     )
 }
 

@@ -3,9 +3,11 @@
 import itertools
 import json
 import statistics
+import sys
 import time
 import tomllib
 from functools import partial
+from pathlib import Path
 
 import httpx
 
@@ -31,6 +33,14 @@ def extract(bench: Bench) -> None:
     by_hand, markitdown = took["hand-written docker run"], took["MarkItDown, no sandbox"]
     bench.target("docker / docker run", took["sandboxx, docker"] / by_hand, most=1.15)
     bench.target("bubblewrap / MarkItDown", took["sandboxx, bubblewrap"] / markitdown, most=0.3)
+
+
+def stages(bench: Bench) -> None:
+    """Where the time for that PDF goes, after Python's own start"""
+    file, script = bench.write("small.pdf", SMALL_PDF), Path(__file__).with_name("stages.py")
+    for engine in ENGINES:
+        runs = [json.loads(call(sys.executable, script, file, engine)) for _ in range(bench.rounds)]
+        bench.show_times({f"{engine}: {s}": statistics.median(r[s] for r in runs) for s in runs[0]})
 
 
 def pages(bench: Bench) -> None:

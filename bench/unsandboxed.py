@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from sandboxx_guest import reading, wire
+from sandboxx_guest import reader_process, reading, wire
 
 _OPTIONS = {
     "password": None,
@@ -22,6 +22,15 @@ def read(path: Path) -> str:
     return b"".join(records).decode(errors="replace")
 
 
+def read_in_fork(path: Path) -> str:
+    """What a fresh process costs, with no confinement, no supervisor and no checks."""
+    if not (pid := os.fork()):
+        read(path)
+        os._exit(0)
+    os.waitpid(pid, 0)
+    return ""
+
+
 if __name__ == "__main__":
     if (named := Path(sys.argv[1])).is_file():
         print(read(named))
@@ -29,5 +38,7 @@ if __name__ == "__main__":
         from concurrent.futures import ProcessPoolExecutor
 
         files = [Path(top, name) for top, _, names in os.walk(named) for name in names]
+        if fork := "--fork" in sys.argv[2:]:
+            reader_process.preload(os.open(os.devnull, os.O_WRONLY))
         with ProcessPoolExecutor(2) as processes:
-            sys.stdout.writelines(processes.map(read, files))
+            sys.stdout.writelines(processes.map(read_in_fork if fork else read, files))
