@@ -4,10 +4,11 @@ import copy
 import io
 import itertools
 import posixpath
+import shutil
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 from urllib.parse import unquote
@@ -18,6 +19,7 @@ from sandboxx_guest.errors import Refusal, is_damage, is_out_of_memory
 MAX_ENTRIES = 20_000
 MAX_UNPACKED = 256 << 20
 
+_PIECE = 1 << 16
 _LOCAL_HEADER = struct.Struct("<6xH18xH2x")  # flags, length of the name
 
 
@@ -106,16 +108,27 @@ class Package:
         limit = MAX_UNPACKED if key in self._charged else self._left
         unpacked = io.BytesIO()
         with self._open(name) as part:
-            if self._entries[key].file_size > limit:
+            if (declared := self._entries[key].file_size) > limit:
                 raise _too_much()
-            while piece := part.read(1 << 20):
+            while unpacked.tell() <= declared and (piece := part.read(_PIECE)):
                 unpacked.write(piece)
-                if unpacked.tell() > limit:
+            if unpacked.tell() > declared:  # measuring the rest is quicker than keeping it
+                while part.tell() <= limit and part.read(_PIECE):
+                    pass
+                if part.tell() > limit:
                     raise _too_much()
+                part.seek(unpacked.tell())
+                shutil.copyfileobj(part, unpacked)
         if key not in self._charged:
             self._charged.add(key)
             self._left -= unpacked.tell()
         return unpacked.getvalue()
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Refuse now, and not after unpacking some, parts that together are over the limit."""
+        keys = (set(map(_key, names)) & self._entries.keys()) - self._charged
+        if sum(self._entries[key].file_size for key in keys) > self._left:
+            raise _too_much()
 
     def xml(self, name: str) -> markup.Element:
         return markup.parse(self.read(name))

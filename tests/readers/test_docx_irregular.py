@@ -2,6 +2,7 @@
 
 import pytest
 
+from generators.writers import archive, ooxml
 from support.docx_builder import docx, drawing, field, files, p, run, tag, zipped
 
 MAIN = "word/document.xml"
@@ -87,3 +88,11 @@ def test_pictures_without_text_are_reported(read):
     picture = ("image", "media/scan.png", b"data")
     assert outcome(read(docx(p(tag("r", drawing(""))), picture))) == ("", ["no_text_layer"])
     assert outcome(read(docx(p()))) == ("", [])
+
+
+@pytest.mark.parametrize("declared", [0, 1000, 100_000, 10**8])
+def test_a_wrong_size_in_the_zip_loses_nothing(read, declared):
+    lines = [f"Line {n}" for n in range(9000)]
+    parts = ooxml.docx(list(map(ooxml.paragraph, lines)))
+    parts[MAIN] = archive.deflated(parts[MAIN])._replace(size=declared)
+    assert outcome(read(archive.pack(parts))) == ("\n".join(lines), [])

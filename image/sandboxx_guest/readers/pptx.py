@@ -239,7 +239,9 @@ def read(document: Document, out: Output) -> None:
     main = package.main_part() or "ppt/presentation.xml"
     names = _slide_names(package, package.xml(main), main)
     reader = _Reader(package, main, out)
-    for number in out.pages(len(names)):
+    numbers = out.pages(len(names))
+    package.expect(names[number - 1] for number in numbers)
+    for number in numbers:
         with out.page(number):
             reader.write_slide(names[number - 1], number)
             if number == len(names):
