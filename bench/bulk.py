@@ -93,9 +93,9 @@ def index(bench: Bench) -> None:
     again = partial(sandboxx, "index", folder, *db, "--engine", "docker", DOCKER_HOST=no_engine)
     queries = {
         "a word in every file": WORDS[0],
+        **{f"its first {n} letters and *": f"{WORDS[0][:n]}*" for n in (2, 3)},
         "a rare word": WORDS[20_000],
         "a phrase of common words": f"{WORDS[0]} {WORDS[1]}",
-        "a prefix of two letters": f"{WORDS[0][:2]}*",
     }
     searches = {name: partial(sandboxx, "search", words, *db) for name, words in queries.items()}
     works = {"nothing changed": again, "--version": partial(sandboxx, "--version"), **searches}

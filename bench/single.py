@@ -95,7 +95,8 @@ def guards(bench: Bench) -> None:
     files = [bench.write(f"refused/{name}", DOCUMENTS[name]()) for name in names]
     for engine in ENGINES:
         refuse = partial(sandboxx, "extract", "--engine", engine, codes=(2,))
-        seconds, name = max((timed(partial(refuse, file)), file.name) for file in files)
+        took = interleaved({file.name: partial(refuse, file) for file in files}, rounds=3)
+        name, seconds = max(took.items(), key=lambda item: item[1])
         bench.target(f"{engine}, slowest of {len(files)} ({name})", seconds, most=2)
 
 

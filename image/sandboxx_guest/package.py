@@ -44,8 +44,11 @@ def _too_many() -> Refusal:
 
 class Package:
     def __init__(self, data: bytes) -> None:
-        # Listing a million entries takes seconds. This count errs high, by those of inner zips.
-        if data.count(b"PK\x01\x02") > 4 * MAX_ENTRIES:
+        # Listing a million entries takes seconds. The count of marks errs high, by those of inner
+        # zips, and the end record's may be false or stand for "see zip64".
+        marks, end = data.count(b"PK\x01\x02"), data.rfind(b"PK\x05\x06")
+        declared = int.from_bytes(data[end + 10 : end + 12], "little")
+        if marks > 4 * MAX_ENTRIES or MAX_ENTRIES < declared <= marks:
             raise _too_many()
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))

@@ -21,7 +21,8 @@ TEXT_TABLES = {
     "passages": """CREATE TABLE passages (
         file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, position INTEGER NOT NULL,
         page INTEGER NOT NULL, label TEXT, text TEXT NOT NULL, UNIQUE (file, position))""",
-    "words": "CREATE VIRTUAL TABLE words USING fts5 (name, body, tokenize = ascii)",
+    # The lists for short prefixes only make searches faster: an index without them works too.
+    "words": "CREATE VIRTUAL TABLE words USING fts5 (name, body, tokenize=ascii, prefix='1 2')",
 }
 # The file's times are nanoseconds, as text since they can pass 64 bits.
 FORMAT = database.Format(
