@@ -17,8 +17,11 @@ from sandboxx import engines
 from sandboxx.settings import load
 from support import commands, daemons, standins
 
-ENGINES = os.environ.get("SANDBOXX_TEST_ENGINES", "docker,bubblewrap,podman,gvisor").split(",")
+ENGINES = os.environ.get("SANDBOXX_TEST_ENGINES", "bubblewrap,docker,podman,gvisor").split(",")
 PR_SET_CHILD_SUBREAPER = 36
+# Tests count a daemon's containers, so only one process may use the machine's.
+MAY_USE_THE_MACHINES_DOCKER = os.environ.get("PYTEST_XDIST_WORKER", "gw0") == "gw0"
+SLOWEST_FILES = ("test_sweep.py", "test_library.py", "test_image.py", "test_install.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -26,6 +29,11 @@ settings.load_profile("seeded")
 
 def pytest_report_header():
     return f"engines: {', '.join(ENGINES)}"
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest go first, so that parallel processes end together."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST_FILES)
 
 
 class Engines:
@@ -47,7 +55,7 @@ class Engines:
         patch.setenv("SANDBOXX_ENGINE", "bubblewrap" if name == "bubblewrap" else "docker")
         patch.setenv("SANDBOXX_RUNTIME", "runsc" if name == "gvisor" else "")
         patch.setenv("SANDBOXX_IMAGE", "")
-        if name == "docker" and self._answers():
+        if name == "docker" and MAY_USE_THE_MACHINES_DOCKER and self._answers():
             patch.setenv("DOCKER_HOST", self._host or "")
         elif name != "bubblewrap":
             patch.setenv("DOCKER_HOST", self.private("podman" if name == "podman" else "docker"))
