@@ -264,11 +264,16 @@ def test_ctrl_c_then_resume(tmp_path, main_engine, standin):
     assert texts_in(tmp_path / "out") == {f"{name}.txt": f"{name.upper()}\n" for name in "abcd"}
 
 
-def test_ctrl_c_in_the_middle_of_a_line_finishes_the_line(tmp_path, standin):
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_ctrl_c_in_the_middle_of_a_line_finishes_the_line(tmp_path, standin, unbuffered):
     fill(tmp_path, {"long": standin("pages('word ' * 100_000)")})
-    process = commands.start("batch", "long", bufsize=0)
-    start = process.stdout.read(1)  # the rest is more than the pipe holds
+    process = commands.start("batch", "long", bufsize=0, env={"PYTHONUNBUFFERED": unbuffered})
+    start = b""
+    while b"word" not in start:  # the rest is more than the pipe holds
+        start += process.stdout.read(100) or pytest.fail("the output ended")
     process.send_signal(signal.SIGINT)
+    status = Path(f"/proc/{process.pid}/status")
+    commands.wait_until(lambda: re.search(r"ShdPnd:\s+0+\n", status.read_text()))  # it has arrived
     done = commands.finish(process)
     done.out = start.decode() + done.out
     assert (done.code, [len(line["text"]) for line in done.lines]) == (130, [499_999])

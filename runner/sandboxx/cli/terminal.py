@@ -36,6 +36,10 @@ class _Handler(logging.Handler):
 
 
 def set_up() -> None:
+    if sys.stdout is not None:
+        # With PYTHONUNBUFFERED, Python's own stdout silently drops the rest of a write that a
+        # signal or a full disk cuts short.
+        sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
