@@ -85,7 +85,7 @@ def private(kind):
     command = [*{"docker": _dockerd, "podman": _podman}[kind](folder), host]
     with open(folder / "log", "wb") as log:
         environment = os.environ | {"PATH": SEARCH_PATH}
-        process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=environment, cwd=folder)
     daemon = Daemon(host, process)
     try:
         deadline = time.monotonic() + 60
