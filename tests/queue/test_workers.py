@@ -129,6 +129,12 @@ def test_sigterm_lets_a_running_job_finish(tmp_path, broker, worker, start, stan
     assert commands.finish(leaving).code == 143
 
 
+def test_a_worker_needs_no_time_zones_from_the_system(tmp_path, worker):
+    fill(tmp_path / "in", {"a": pdf("A")})
+    worker(env={"PYTHONTZPATH": ""})
+    assert batch("in").json["text"] == "A"
+
+
 def test_ctrl_c_calls_off_the_batch_s_jobs(tmp_path, broker, worker, start, standin):
     fill(tmp_path / "in", {str(n): standin("hang()") for n in range(100)})
     worker("--jobs", 1)
