@@ -3,17 +3,20 @@
 import json
 import logging
 import sqlite3
+import sys
 import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from sandboxx import database
 from sandboxx.draft import Draft
 from sandboxx.errors import OutputError
 from sandboxx.records import PageText, Remark
+from sandboxx.result import slices
 
 Key = tuple[str, str]  # the document's SHA-256 and the image's name
 
@@ -35,7 +38,7 @@ FORMAT = database.Format(
         text BLOB NOT NULL, UNIQUE (document, number, reader))
     """,
 )
-_MOST_AT_ONCE = 64 << 20
+_MOST_AT_ONCE = 32 << 20  # SQLite makes two more copies of a row as it writes it
 _DAMAGE = (sqlite3.Error, OSError, zlib.error, ValueError, TypeError)
 
 log = logging.getLogger("sandboxx")
@@ -157,7 +160,7 @@ def _load(db: sqlite3.Connection, key: Key, draft: Draft, wants_layout: Callable
             ).fetchone()
             if row:
                 label, reader, packed, remarks, rescued = row
-                text = zlib.decompress(packed).decode()
+                text, reader = zlib.decompress(packed).decode(), sys.intern(reader)
                 draft.pages[number] = PageText(
                     number, label, reader, text, _remarks(remarks), False, bool(rescued), True
                 )
@@ -169,7 +172,7 @@ def _rows(draft: Draft, room: int) -> list[tuple[object, ...]]:
     rows: list[tuple[object, ...]] = []
     for page in draft.pages.values():
         if not page.stored and not page.cut and (page.text or not page.rescued):
-            remarks, packed = json.dumps(page.remarks), zlib.compress(page.text.encode(), 1)
+            remarks, packed = json.dumps(page.remarks), _pack(page.text)
             room -= len(remarks) + len(packed) + len((page.label or "").encode())
             if room < 0:
                 return []
@@ -177,8 +180,23 @@ def _rows(draft: Draft, room: int) -> list[tuple[object, ...]]:
     return rows
 
 
+def _pack(text: str) -> bytearray:
+    """In slices, so that a long page is not held twice."""
+    packer, packed = zlib.compressobj(1), bytearray()
+    for piece in slices(text):
+        packed += packer.compress(piece.encode())
+    packed += packer.flush()
+    return packed
+
+
 def _remarks(stored: str) -> tuple[Remark, ...]:
-    return tuple((code, message) for code, message in json.loads(stored))
+    return tuple(_remark(code, message) for code, message in json.loads(stored))
+
+
+@lru_cache(1024)
+def _remark(code: str, message: str) -> Remark:
+    """One copy for all pages."""
+    return code, message
 
 
 def _bytes_in_use(db: sqlite3.Connection) -> int:

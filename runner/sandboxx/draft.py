@@ -38,6 +38,8 @@ class Draft:
         for page in transcript.pages:
             page.rescued = rescued
             self.pages[page.number] = page
+        # New text can push cached pages past the limit, and a retry needs their memory.
+        self.pages = {n: self.pages[n] for n in self.needed() if n in self.pages}
         self.remarks = list(dict.fromkeys(self.remarks + transcript.remarks))
 
     def needed(self) -> Iterator[int]:

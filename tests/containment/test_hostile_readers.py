@@ -113,18 +113,36 @@ def test_host_memory_with_the_largest_input(docker_engine, tmp_path, piped):
     assert code == 0 and peak < 100e6
 
 
-@pytest.mark.parametrize("pages", [1, 100_000])
-def test_host_memory_with_the_most_that_a_reader_can_send(docker_engine, standin, tmp_path, pages):
+@pytest.mark.parametrize(
+    ("full", "letters", "asked"),
+    [
+        pytest.param(100_000, 1, ["1-", "1-"], id="text on every page, then a cache hit"),
+        pytest.param(1, 40_000, ["1-"], id="one page that hardly compresses"),
+        pytest.param(1, 1, ["2-", "1-"], id="a cut page before a cached one"),
+    ],
+)
+def test_host_memory_with_the_most_that_a_reader_can_send(
+    docker_engine, standin, tmp_path, full, letters, asked
+):
+    """The last `full` pages share all the text allowed. The crash has the last page sent twice."""
     code = f"""
-        for number in out.pages({pages}):
-            record(wire.PAGE, number=number, label="😀" * 100)
-            for n in range(4):
+        import random
+        random.seed(1)
+        text = "".join(chr(0x20000 + random.randrange({letters})) for _ in range(50_000))
+        for number in out.pages(100_000):
+            record(wire.PAGE, number=number, label=text[:100])
+            for n in random.sample(range(64), 4):
                 record(wire.WARNING, code="damaged", message=str(n))
-            for _ in range({16 << 20} // {pages} // 80):
-                record(wire.TEXT, "😀".encode() * 80)
-            record(wire.PAGE_END, cut=False)
+            cut = number == 1 and {"2-" in asked}
+            size = {(16 << 20) // full - 2} * (cut or number > {100_000 - full})
+            for start in range(0, size, len(text)):
+                record(wire.TEXT, text[: size - start].encode())
+            record(wire.PAGE_END, cut=cut)
+            if cut:
+                break
         reader == "pymupdf" and segfault()
     """
     (tmp_path / "in").write_bytes(standin(code))
-    code, peak = exit_code_and_peak(tmp_path / "in", "--cache", tmp_path / "cache")
-    assert code == 0 and peak < 350e6
+    for pages in asked:
+        code, peak = exit_code_and_peak(tmp_path / "in", "--cache", tmp_path, "--pages", pages)
+        assert code == 0 and peak < 350e6
