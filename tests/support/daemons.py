@@ -82,7 +82,9 @@ def private(kind):
         pytest.fail(f"a private {kind} daemon takes root; see SANDBOXX_TEST_ENGINES in the docs")
     folder = Path(tempfile.mkdtemp(prefix="sbx", dir="/tmp"))  # a socket's path must be short
     host = f"unix://{folder}/sock"
-    command = [*{"docker": _dockerd, "podman": _podman}[kind](folder), host]
+    # A dockerd with no bridge deletes the docker0 of the network namespace that it runs in.
+    daemon_command = {"docker": _dockerd, "podman": _podman}[kind](folder)
+    command = [program("unshare"), "--net", *daemon_command, host]
     with open(folder / "log", "wb") as log:
         environment = os.environ | {"PATH": SEARCH_PATH}
         process = subprocess.Popen(command, stdout=log, stderr=log, env=environment, cwd=folder)
