@@ -29,8 +29,9 @@ import docker
 import httpx
 
 from documents import CORPUS, DOCUMENTS, archive, ooxml, pdf
-from sandboxx import engines, settings
-from sandboxx.engines import ownership
+from sandboxx.config import settings
+from sandboxx.sandbox import engines
+from sandboxx.sandbox.engines.docker import ownership
 
 MIB = 1 << 20
 JOBS, QUEUE = 2, 16

@@ -17,9 +17,11 @@ def stage(name: str) -> Iterator[None]:
 
 
 with stage("import sandboxx and Typer"):
-    from sandboxx import cli, engines, settings
-    from sandboxx.extractor import Extractor
-    from sandboxx.policy import Request
+    from sandboxx import cli
+    from sandboxx.config import settings
+    from sandboxx.pipeline.extractor import Extractor
+    from sandboxx.pipeline.reading import Request
+    from sandboxx.sandbox import engines
 
     cli.build_app(("extract",))
 with stage("import the engine's module"):

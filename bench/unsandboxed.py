@@ -4,7 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from sandboxx_guest import reader_process, reading, wire
+from sandboxx_guest.runtime import reader_process, reading
+from sandboxx_guest.shared import wire
 
 _OPTIONS = {
     "password": None,

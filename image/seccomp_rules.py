@@ -14,7 +14,7 @@ import termios
 
 import pyseccomp as seccomp
 
-from sandboxx_guest.confine import OWN_PID
+from sandboxx_guest.runtime.confine import OWN_PID
 
 ALWAYS = """
     read readv pread64 write writev lseek close dup dup2 dup3

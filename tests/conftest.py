@@ -13,15 +13,15 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from sandboxx import engines
-from sandboxx.settings import load
+from sandboxx.config.settings import load
+from sandboxx.sandbox import engines
 from support import commands, daemons, standins
 
 ENGINES = os.environ.get("SANDBOXX_TEST_ENGINES", "bubblewrap,docker,podman,gvisor").split(",")
 PR_SET_CHILD_SUBREAPER = 36
 # Tests count a daemon's containers, so only one process may use the machine's.
 MAY_USE_THE_MACHINES_DOCKER = os.environ.get("PYTEST_XDIST_WORKER", "gw0") == "gw0"
-SLOWEST_FILES = ("test_sweep.py", "test_library.py", "test_image.py", "test_install.py")
+SLOWEST_FILES = ("test_sweep.py", "test_api.py", "test_image.py", "test_install.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -9,7 +9,7 @@ import pytest
 import typer
 
 from sandboxx.cli import build_app
-from sandboxx.settings import Settings, load
+from sandboxx.config.settings import Settings, load
 from support.commands import EXAMPLES, PROJECT
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]

@@ -5,9 +5,9 @@ The names in `__all__` are the whole public API. Every module of this package is
 
 from sandboxx._version import __version__
 from sandboxx.api import Sandbox, extract
-from sandboxx.errors import ConfigError
-from sandboxx.result import Attempt, Notice, Page, Result
-from sandboxx.settings import Options
+from sandboxx.config.settings import Options
+from sandboxx.model.errors import ConfigError
+from sandboxx.model.result import Attempt, Notice, Page, Result
 
 __all__ = [
     "Attempt",

@@ -4,12 +4,13 @@ import weakref
 from collections.abc import Iterable, Iterator
 from typing import Self, Unpack
 
-from sandboxx import ranges, settings
-from sandboxx.extractor import Extractor
-from sandboxx.payload import Source
-from sandboxx.policy import Request
-from sandboxx.result import Result
-from sandboxx.settings import Options
+from sandboxx.config import settings
+from sandboxx.config.settings import Options
+from sandboxx.files.source import Source
+from sandboxx.model import ranges
+from sandboxx.model.result import Result
+from sandboxx.pipeline.extractor import Extractor
+from sandboxx.pipeline.reading import Request
 
 
 class Sandbox:

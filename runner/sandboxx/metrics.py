@@ -9,11 +9,11 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, gen
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from sandboxx.errors import OutputError
-from sandboxx.files import write_atomically
-from sandboxx.policy import Reading
-from sandboxx.result import Attempt, Result
-from sandboxx_guest import formats
+from sandboxx.files.atomic import write_atomically
+from sandboxx.model.errors import OutputError
+from sandboxx.model.result import Attempt, Result
+from sandboxx.pipeline.reading import Reading
+from sandboxx_guest.shared import formats
 
 REFRESH_SECONDS = 2
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300)

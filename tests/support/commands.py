@@ -12,6 +12,7 @@ import docker
 
 PROJECT = Path(__file__).parents[2]
 EXAMPLES = PROJECT / "examples"
+FILES = PROJECT / "tests/guest/files"
 COMMAND = [sys.executable, "-m", "sandboxx"]
 
 

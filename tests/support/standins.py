@@ -12,15 +12,16 @@ import textwrap
 from contextlib import contextmanager
 from pathlib import Path
 
-from sandboxx.engines.docker_daemon import Daemon
-from sandboxx.image import docker_build, roots
+from sandboxx.image import roots
+from sandboxx.sandbox.engines.docker import build as docker_build
+from sandboxx.sandbox.engines.docker.daemon import Daemon
 
 GUEST = "opt/sandboxx/sandboxx_guest"
 _MARK = b"%PDF-1.7 stand-in\n"
 _PRELUDE = """
 import ctypes, json, os, signal, sys, time
-from sandboxx_guest import wire
-from sandboxx_guest.errors import Refusal
+from sandboxx_guest.shared import wire
+from sandboxx_guest.shared.errors import Refusal
 
 def send(data):
     while data:
@@ -56,7 +57,7 @@ def read(document, out):
     code = document.data.partition(b"\\0")[0][len({mark!r}):].decode()
     exec({prelude!r} + code, {{"out": out, "document": document, "reader": {name!r}}})
 """
-_MODULES = {"pymupdf": "pdf", "pdf_oxide": "pdf_oxide", "liteparse": "pdf_layout"}
+_MODULES = {"pymupdf": "pdf.reader", "pdf_oxide": "pdf.oxide", "liteparse": "pdf.layout"}
 
 
 def standin(code):
@@ -69,10 +70,10 @@ def real_root():
 
 
 def reader_files():
-    table = (real_root() / GUEST / "formats.py").read_text()
+    table = (real_root() / GUEST / "shared/formats.py").read_text()
     table += '\nREADERS["pdf"] = {name: "standin_" + name for name in READERS["pdf"]}\n'
     table += 'LAYOUT_MODULE = "standin_liteparse"\n'
-    files = {f"{GUEST}/formats.py": table}
+    files = {f"{GUEST}/shared/formats.py": table}
     for name, module in _MODULES.items():
         source = _READER.format(mark=_MARK, module=module, prelude=_PRELUDE, name=name)
         files[f"{GUEST}/readers/standin_{name}.py"] = source

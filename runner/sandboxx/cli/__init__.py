@@ -11,7 +11,7 @@ import typer
 from sandboxx._version import __version__
 from sandboxx.cli import signals, terminal
 from sandboxx.cli.exits import ERROR_CODES, Exit
-from sandboxx.errors import SandboxxError
+from sandboxx.model.errors import SandboxxError
 
 # Each is a module here, with a function `command` and its `EXAMPLES`, or with a Typer `group`.
 COMMANDS = (

@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sandboxx import queue, ranges, units
+from sandboxx import queue
 from sandboxx.cli import options, signals, terminal
 from sandboxx.cli.exits import Exit
-from sandboxx.errors import ConfigError, InputError, OutputError
-from sandboxx.extractor import Extractor
-from sandboxx.listing import Walker, names_in
-from sandboxx.mirror import Mirror, common_folder
-from sandboxx.payload import Listed
-from sandboxx.policy import Request
-from sandboxx.result import Result, json_pieces
-from sandboxx.settings import Settings
-from sandboxx_guest.text import one_line
+from sandboxx.config.settings import Settings
+from sandboxx.files.listing import Walker, names_in
+from sandboxx.files.output_tree import Mirror, common_folder
+from sandboxx.files.source import Listed
+from sandboxx.model import ranges, units
+from sandboxx.model.errors import ConfigError, InputError, OutputError
+from sandboxx.model.result import Result, json_pieces
+from sandboxx.pipeline.extractor import Extractor
+from sandboxx.pipeline.reading import Request
+from sandboxx_guest.shared.text import one_line
 
 if TYPE_CHECKING:
     from sandboxx.queue.client import Client

@@ -2,11 +2,11 @@ from contextlib import closing
 
 import typer
 
-from sandboxx.cache import Cache
+from sandboxx.cache.store import Cache
 from sandboxx.cli import options, terminal
-from sandboxx.errors import ConfigError
-from sandboxx.settings import Settings
-from sandboxx.units import show_size
+from sandboxx.config.settings import Settings
+from sandboxx.model.errors import ConfigError
+from sandboxx.model.units import show_size
 
 group = typer.Typer(help="Look at the page cache, or empty it.")
 

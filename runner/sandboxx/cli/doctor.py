@@ -1,10 +1,11 @@
 from dataclasses import asdict
 
-from sandboxx import doctor, engines
 from sandboxx.cli import options, terminal
 from sandboxx.cli.exits import Exit
-from sandboxx.settings import Settings
-from sandboxx_guest.text import one_line
+from sandboxx.config.settings import Settings
+from sandboxx.doctor import checks as doctor
+from sandboxx.sandbox import engines
+from sandboxx_guest.shared.text import one_line
 
 EXAMPLES = ("sandboxx doctor", "sandboxx doctor --runtime runsc --json")
 

@@ -2,8 +2,8 @@
 
 from enum import IntEnum
 
-from sandboxx.errors import ConfigError, EngineError, InputError, OutputError
-from sandboxx.result import Result
+from sandboxx.model.errors import ConfigError, EngineError, InputError, OutputError
+from sandboxx.model.result import Result
 
 
 class Exit(IntEnum):

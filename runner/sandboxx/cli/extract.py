@@ -7,16 +7,16 @@ from typing import Annotated
 
 import typer
 
-from sandboxx import ranges
 from sandboxx.cli import options, terminal
 from sandboxx.cli.exits import Exit, code_of
-from sandboxx.errors import ConfigError
-from sandboxx.extractor import Extractor
-from sandboxx.files import write_atomically
-from sandboxx.payload import Listed, Source
-from sandboxx.policy import Request
-from sandboxx.result import json_pieces, text_pieces
-from sandboxx.settings import Settings
+from sandboxx.config.settings import Settings
+from sandboxx.files.atomic import write_atomically
+from sandboxx.files.source import Listed, Source
+from sandboxx.model import ranges
+from sandboxx.model.errors import ConfigError
+from sandboxx.model.result import json_pieces, text_pieces
+from sandboxx.pipeline.extractor import Extractor
+from sandboxx.pipeline.reading import Request
 
 EXAMPLES = (
     "sandboxx extract report.pdf",

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from sandboxx import engines
 from sandboxx.cli import options, terminal
-from sandboxx.errors import ConfigError
-from sandboxx.settings import Settings
+from sandboxx.config.settings import Settings
+from sandboxx.model.errors import ConfigError
+from sandboxx.sandbox import engines
 
 group = typer.Typer(help="Build the sandbox image ahead of its first use.")
 
@@ -24,7 +24,7 @@ def build(
     with closing(engines.create(replace(settings, image=None, build=True))) as engine:
         engine.prepare(lambda: None)
         if tag:
-            from sandboxx.engines.docker import DockerEngine
+            from sandboxx.sandbox.engines.docker.engine import DockerEngine
 
             assert isinstance(engine, DockerEngine)
             engine.tag(tag)

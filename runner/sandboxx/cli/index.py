@@ -7,18 +7,18 @@ from typing import Annotated
 
 import typer
 
-from sandboxx import units
 from sandboxx.cli import options, signals, terminal
 from sandboxx.cli.exits import Exit
 from sandboxx.cli.search import Db
 from sandboxx.cli.status import outlook
-from sandboxx.errors import ConfigError
-from sandboxx.extractor import Extractor
+from sandboxx.config.settings import Settings
 from sandboxx.index import store
 from sandboxx.index.catalog import Catalog
 from sandboxx.index.indexer import Indexer, Survey, resolve
-from sandboxx.result import Result
-from sandboxx.settings import Settings
+from sandboxx.model import units
+from sandboxx.model.errors import ConfigError
+from sandboxx.model.result import Result
+from sandboxx.pipeline.extractor import Extractor
 
 EXAMPLES = (
     "sandboxx index ~/Documents",

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from sandboxx import settings
-from sandboxx.errors import ConfigError
+from sandboxx.config import settings
+from sandboxx.model.errors import ConfigError
 
 _ENGINE, _LIMITS, _LAYOUT, _BULK = "Engine", "Limits", "Layout", "Bulk"
 _KEEPING = "Cache and metrics"

@@ -3,8 +3,8 @@ from dataclasses import replace
 from sandboxx.cli import options, terminal
 from sandboxx.cli.exits import code_of
 from sandboxx.cli.extract import source_of
-from sandboxx.extractor import Extractor
-from sandboxx.settings import Settings
+from sandboxx.config.settings import Settings
+from sandboxx.pipeline.extractor import Extractor
 
 EXAMPLES = ("sandboxx probe manual.pdf", "sandboxx probe manual.pdf --json")
 _KEYS = ("schema", "file", "sha256", "status", "reason", "message", "retryable", "format")

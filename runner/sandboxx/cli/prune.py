@@ -1,8 +1,8 @@
-from sandboxx import engines
 from sandboxx.cli import options, terminal
+from sandboxx.config.settings import Settings
 from sandboxx.image import roots
-from sandboxx.settings import Settings
-from sandboxx_guest.text import one_line
+from sandboxx.sandbox import engines
+from sandboxx_guest.shared.text import one_line
 
 EXAMPLES = ("sandboxx prune",)
 

@@ -8,7 +8,7 @@ import typer
 from sandboxx.cli import options, terminal
 from sandboxx.cli.exits import Exit
 from sandboxx.index import query, reports, store
-from sandboxx_guest.text import one_line
+from sandboxx_guest.shared.text import one_line
 
 EXAMPLES = (
     "sandboxx search invoice 2024",

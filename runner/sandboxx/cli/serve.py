@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sandboxx import units
-from sandboxx.capacity import default_jobs
 from sandboxx.cli import options, signals, terminal
-from sandboxx.errors import ConfigError
-from sandboxx.extractor import Extractor
-from sandboxx.server.terms import Terms
-from sandboxx.settings import Settings
+from sandboxx.config.host_size import default_jobs
+from sandboxx.config.settings import Settings
+from sandboxx.model import units
+from sandboxx.model.errors import ConfigError
+from sandboxx.pipeline.extractor import Extractor
+from sandboxx.server.rules import Terms
 
 if TYPE_CHECKING:
     from sandboxx.server.running import Server

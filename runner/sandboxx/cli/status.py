@@ -4,7 +4,7 @@ from typing import Any
 from sandboxx.cli import options, terminal
 from sandboxx.cli.search import Db
 from sandboxx.index import reports, store
-from sandboxx_guest.text import one_line
+from sandboxx_guest.shared.text import one_line
 
 EXAMPLES = ("sandboxx status", "sandboxx status --db archive.sqlite3 --json")
 

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from sandboxx import sweep
 from sandboxx.cli import options, terminal
 from sandboxx.cli.exits import Exit
-from sandboxx.errors import EngineError
-from sandboxx.extractor import Extractor
-from sandboxx.files import write_atomically
-from sandboxx.policy import Request
-from sandboxx.settings import Settings
-from sandboxx.units import show_size
+from sandboxx.config.settings import Settings
+from sandboxx.files.atomic import write_atomically
+from sandboxx.model.errors import EngineError
+from sandboxx.model.units import show_size
+from sandboxx.pipeline.extractor import Extractor
+from sandboxx.pipeline.reading import Request
+from sandboxx.sweep import manifest as sweep
 
 EXAMPLES = (
     "sandboxx sweep samples",

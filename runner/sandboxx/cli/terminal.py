@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
-from sandboxx import ranges
-from sandboxx.errors import OutputError
-from sandboxx.result import Result
-from sandboxx_guest.text import one_line
+from sandboxx.model import ranges
+from sandboxx.model.errors import OutputError
+from sandboxx.model.result import Result
+from sandboxx_guest.shared.text import one_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress

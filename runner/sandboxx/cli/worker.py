@@ -6,10 +6,10 @@ import typer
 
 from sandboxx import queue
 from sandboxx.cli import options
-from sandboxx.errors import Cancelled
-from sandboxx.extractor import Extractor
+from sandboxx.config.settings import Settings
+from sandboxx.model.errors import Cancelled
+from sandboxx.pipeline.extractor import Extractor
 from sandboxx.queue.root import Root
-from sandboxx.settings import Settings
 
 EXAMPLES = (
     "sandboxx worker --broker redis://queue.example:6379/0 --root /mnt/documents",

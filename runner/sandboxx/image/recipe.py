@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import sandboxx_guest
-from sandboxx.settings import Settings
+from sandboxx.config.settings import Settings
 
 LABEL = "sandboxx.image"
 REPOSITORY = "sandboxx"

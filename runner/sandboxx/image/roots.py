@@ -16,8 +16,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sandboxx.errors import EngineError
 from sandboxx.image import recipe
+from sandboxx.model.errors import EngineError
 
 log = logging.getLogger("sandboxx")
 

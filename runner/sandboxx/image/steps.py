@@ -9,8 +9,8 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from sandboxx.errors import EngineError
-from sandboxx_guest.text import one_line
+from sandboxx.model.errors import EngineError
+from sandboxx_guest.shared.text import one_line
 
 log = logging.getLogger("sandboxx")
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sandboxx.errors import OutputError
 from sandboxx.index import store, words
-from sandboxx.result import Result
+from sandboxx.model.errors import OutputError
+from sandboxx.model.result import Result
 
 _PASSAGE = 900  # characters, roughly; a snippet is made from a few passages, however long the page
 _TERM_START = re.compile(rf"(?<=[\s,;/])\w|(?=\w)[{words.UNSPACED}\uac00-\ud7a3]")

@@ -7,16 +7,16 @@ from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from sandboxx.errors import EngineError, InputError, TooLarge
-from sandboxx.extractor import Extractor
+from sandboxx.config.settings import Settings
+from sandboxx.files.listing import Walker
+from sandboxx.files.source import Listed, open_payload
 from sandboxx.image import recipe
 from sandboxx.index.catalog import Catalog, Stamp
 from sandboxx.index.store import MOST_FAILURES
-from sandboxx.listing import Walker
-from sandboxx.payload import Listed, open_payload
-from sandboxx.policy import Request
-from sandboxx.result import Result
-from sandboxx.settings import Settings
+from sandboxx.model.errors import EngineError, InputError, TooLarge
+from sandboxx.model.result import Result
+from sandboxx.pipeline.extractor import Extractor
+from sandboxx.pipeline.reading import Request
 
 _TICK_SECONDS = 0.02
 

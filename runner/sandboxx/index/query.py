@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sandboxx.errors import ConfigError
 from sandboxx.index import words
+from sandboxx.model.errors import ConfigError
 
 MOST_TERMS = 256
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sandboxx.index import query, snippets, store
-from sandboxx.result import SCHEMA
+from sandboxx.model.result import SCHEMA
 
 _NAME_WEIGHT = 10.0  # a word in the name counts as this many in the text
 

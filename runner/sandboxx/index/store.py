@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sandboxx import database
-from sandboxx.errors import InputError, OutputError
+from sandboxx.files import database
+from sandboxx.model.errors import InputError, OutputError
 
 STATES = ("read", "unreadable", "failed", "error", "pending")
 MOST_FAILURES = 3

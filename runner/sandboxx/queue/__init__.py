@@ -6,7 +6,7 @@ batch decides that a job runs again, so it alone has to count: see `ledger`.
 
 import importlib.util
 
-from sandboxx.errors import ConfigError
+from sandboxx.model.errors import ConfigError
 
 
 def require_extra() -> None:

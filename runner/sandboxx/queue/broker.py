@@ -13,7 +13,7 @@ from kombu.entity import Queue
 from kombu.exceptions import KombuError
 from redis import RedisError
 
-from sandboxx.errors import ConfigError, EngineError
+from sandboxx.model.errors import ConfigError, EngineError
 
 TASK = "sandboxx.read"
 _JOBS = "sandboxx.jobs"

@@ -9,16 +9,16 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from sandboxx import ranges
-from sandboxx.errors import EngineError, Violation
-from sandboxx.payload import Listed
-from sandboxx.policy import Request
+from sandboxx.files.source import Listed
+from sandboxx.model import ranges
+from sandboxx.model.errors import EngineError, Violation
+from sandboxx.model.result import Result
+from sandboxx.pipeline.reading import Request
 from sandboxx.queue import mailbox, messages
 from sandboxx.queue.broker import ERRORS, JOBS, TASK, Broker
 from sandboxx.queue.ledger import Ledger
 from sandboxx.queue.messages import Job, Note
-from sandboxx.result import Result
-from sandboxx_guest.text import one_line
+from sandboxx_guest.shared.text import one_line
 
 _MOST_IN_FLIGHT = 1024
 _LISTEN_SECONDS = 0.1

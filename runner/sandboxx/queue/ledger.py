@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from sandboxx.payload import Listed
+from sandboxx.files.source import Listed
+from sandboxx.model.result import Result
 from sandboxx.queue.messages import Note
-from sandboxx.result import Result
 
 LEASE_SECONDS = 10  # of silence, after which a job's worker counts as lost
 MOST_LOSSES = 3

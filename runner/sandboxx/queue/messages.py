@@ -10,9 +10,9 @@ from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 from urllib.parse import quote, unquote_to_bytes
 
-from sandboxx import ranges
-from sandboxx.errors import ConfigError, Violation
-from sandboxx.result import FAILURES, REFUSALS, Result
+from sandboxx.model import ranges
+from sandboxx.model.errors import ConfigError, Violation
+from sandboxx.model.result import FAILURES, REFUSALS, Result
 
 BEAT_SECONDS = 1  # between a worker's notes that a job is still running
 

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from sandboxx.descent import LONGEST_PATH
-from sandboxx.errors import ConfigError
-from sandboxx.payload import Listed
+from sandboxx.files.no_follow import LONGEST_PATH
+from sandboxx.files.source import Listed
+from sandboxx.model.errors import ConfigError
 
 
 class Root:

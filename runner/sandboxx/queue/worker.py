@@ -10,18 +10,18 @@ from typing import Any
 
 from celery.worker import state
 
-from sandboxx import ranges
-from sandboxx.errors import Cancelled, EngineError, Violation
-from sandboxx.extractor import Extractor
-from sandboxx.policy import Request
+from sandboxx.model import ranges
+from sandboxx.model.errors import Cancelled, EngineError, Violation
+from sandboxx.model.result import Result
+from sandboxx.model.units import show_size
+from sandboxx.pipeline.extractor import Extractor
+from sandboxx.pipeline.reading import Request
 from sandboxx.queue import mailbox, messages
 from sandboxx.queue.broker import TASK, Broker
 from sandboxx.queue.consumer import JobsOnly
 from sandboxx.queue.messages import Job, Note
 from sandboxx.queue.root import Root
-from sandboxx.result import Result
-from sandboxx.units import show_size
-from sandboxx_guest.text import one_line
+from sandboxx_guest.shared.text import one_line
 
 _ENGINE_RETRY_SECONDS = 2
 _LARGE_TEXT = 1 << 17  # no broker refuses less

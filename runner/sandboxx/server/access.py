@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 
-from sandboxx.errors import ConfigError
-from sandboxx.server.terms import Refusal, Terms
+from sandboxx.model.errors import ConfigError
+from sandboxx.server.rules import Refusal, Terms
 
 
 def _is_loopback(host: str) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-from sandboxx.result import Result, json_pieces
-from sandboxx.server.terms import Refusal
-from sandboxx_guest.text import one_line
+from sandboxx.model.result import Result, json_pieces
+from sandboxx.server.rules import Refusal
+from sandboxx_guest.shared.text import one_line
 
 JSON, TEXT = "application/json", "text/plain"
 _RETRY_AFTER = {429: "1", 503: "10"}

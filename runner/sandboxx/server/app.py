@@ -16,14 +16,14 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from sandboxx._version import __version__
-from sandboxx.errors import Cancelled, TooLarge
-from sandboxx.result import Result, json_pieces, text_pieces
+from sandboxx.model.errors import Cancelled, TooLarge
+from sandboxx.model.result import Result, json_pieces, text_pieces
 from sandboxx.server import access, answers, description, tika
 from sandboxx.server.answers import JSON, TEXT
 from sandboxx.server.client import Client
 from sandboxx.server.meters import Meters
+from sandboxx.server.rules import Refusal, gone
 from sandboxx.server.service import Service
-from sandboxx.server.terms import Refusal, gone
 
 _HEALTH = "/healthz"
 

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from sandboxx.server.terms import Refusal, gone
+from sandboxx.server.rules import Refusal, gone
 
 SLOWEST = 64 << 10  # bytes a second
 _HEAD_TOO_SLOW = (

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
-from sandboxx.result import SCHEMA, Result
+from sandboxx.model.result import SCHEMA, Result
 from sandboxx.server.answers import JSON, TEXT
 from sandboxx.server.upload import PASSWORD, PASSWORD_IN_BASE64
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from starlette.requests import Request as HttpRequest
 
-from sandboxx.extractor import Extractor
-from sandboxx.policy import Request
-from sandboxx.result import Result
-from sandboxx.server.terms import Refusal, Terms, gone
+from sandboxx.model.result import Result
+from sandboxx.pipeline.extractor import Extractor
+from sandboxx.pipeline.reading import Request
+from sandboxx.server.rules import Refusal, Terms, gone
 from sandboxx.server.upload import Body, Upload, asked
 
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from python_multipart.multipart import parse_options_header
 
-from sandboxx import ranges
-from sandboxx.result import Notice, Result, slices
+from sandboxx.model import ranges
+from sandboxx.model.result import Notice, Result, slices
 
 _OOXML = "application/vnd.openxmlformats-officedocument."
 _ODF = "application/vnd.oasis.opendocument."

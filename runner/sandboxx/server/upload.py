@@ -12,11 +12,11 @@ from starlette.datastructures import Headers, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request as HttpRequest
 
-from sandboxx import ranges, units
-from sandboxx.errors import ConfigError
-from sandboxx.payload import too_large
-from sandboxx.policy import Request
-from sandboxx.server.terms import Refusal, bad_request
+from sandboxx.files.source import too_large
+from sandboxx.model import ranges, units
+from sandboxx.model.errors import ConfigError
+from sandboxx.pipeline.reading import Request
+from sandboxx.server.rules import Refusal, bad_request
 
 PARAMETERS = ("pages", "layout")
 PASSWORD, PASSWORD_IN_BASE64 = "Password", "Password_Base64_UTF-8"  # as Tika names them

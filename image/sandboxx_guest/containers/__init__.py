@@ -1,0 +1,1 @@
+"""Guarded access to zip, OLE and XML, and decryption."""

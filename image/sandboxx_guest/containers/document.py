@@ -1,0 +1,30 @@
+"""The document as a reader gets it."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from olefile import OleFileIO
+
+    from sandboxx_guest.containers.package import Package
+
+
+class Document:
+    """Bytes, and the guarded containers around them, each opened (and imported) when first used."""
+
+    def __init__(self, data: bytes, password: str | None = None) -> None:
+        self.data = data
+        self.password = password
+        self.format = ""
+
+    @cached_property
+    def package(self) -> "Package":
+        from sandboxx_guest.containers.package import Package
+
+        return Package(self.data)
+
+    @cached_property
+    def ole(self) -> "OleFileIO[str]":
+        from sandboxx_guest.containers.ole import open_ole
+
+        return open_ole(self.data)

@@ -1,0 +1,1 @@
+"""The blocks, and the one writer that turns them into records."""

@@ -1,0 +1,1 @@
+"""Excel's number formats, which charts use too."""

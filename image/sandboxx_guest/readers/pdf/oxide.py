@@ -1,0 +1,126 @@
+"""PDF, by pdf_oxide: for the pages that MuPDF gives up on or dies of."""
+
+import json
+import logging
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from pdf_oxide import PdfDocument
+
+from sandboxx_guest.containers.document import Document
+from sandboxx_guest.output.writer import Output
+from sandboxx_guest.readers.pdf.messages import ATTACHED, NO_TEXT_LAYER, REPAIRED, UNREADABLE
+from sandboxx_guest.shared.errors import Refusal, is_out_of_memory, password_refusal
+
+# The library keeps some of its loggers from passing records up to the first.
+_LOGGERS = ("", ".parser", ".content", ".fonts", ".document")
+_LOSS = re.compile(
+    r"failed to (decode|load|parse content)|partial recovery|not found \(xref|returning empty"
+    r"|skipping|truncat|limit|exceed|depth",
+    re.IGNORECASE,
+)
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+
+
+class _Log(logging.Handler):
+    """pdf_oxide drops what it cannot read or has no memory for, and only logs that."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.repaired = False
+        self._losses: set[int | None] = set()
+        self._starved = False
+        for name in _LOGGERS:
+            logging.getLogger("pdf_oxide" + name).handlers = [self]
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = record.getMessage()
+        self.repaired = self.repaired or "reconstruction" in message
+        if _LOSS.search(message):
+            # It looks at other pages too, for running headers, and then says which it means.
+            page = re.search(r"for page (\d+)", message)
+            self._losses.add(int(page[1]) if page else None)
+        self._starved = self._starved or is_out_of_memory(RuntimeError(message))
+
+    def lost_content(self, index: int | None = None) -> bool:
+        """Whether a page lost content since the last call; MemoryError if memory ran out."""
+        if self._starved:
+            raise MemoryError
+        losses, self._losses = self._losses, set()
+        return None in losses or index in losses
+
+
+def read(document: Document, out: Output) -> None:
+    log = _Log()
+    pdf, count = _open(document, out, log)
+    wanted = out.pages(count)
+    titles: dict[int, list[str]] = {}
+    with out.part("the bookmarks"):
+        for number, title in _bookmarks(pdf, count):
+            titles.setdefault(number, []).append(title)
+    broken = log.repaired or b"%%EOF" not in document.data[-1024:]
+    if broken:
+        out.warn("damaged", REPAIRED)
+    blank_pages = 0
+    for number in wanted:
+        with out.page(number):
+            log.lost_content()
+            text = pdf.extract_text(number - 1)
+            text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+            out.write(text + "\n")
+            lost = log.lost_content(number - 1)
+            if not lost and not text.strip():
+                if _is_picture(pdf, number - 1) and not broken:
+                    out.warn("no_text_layer", NO_TEXT_LAYER)
+                else:
+                    # Were every page truly blank, the first reader would not have failed.
+                    blank_pages += 1
+                    lost = broken or blank_pages == count or pdf.has_text_layer(number - 1)
+            with out.part("the annotations"):
+                notes = [*_comments(pdf, number - 1, out), *titles.get(number, ())]
+                said = " ".join(text.split())
+                for note in dict.fromkeys(" ".join(note.split()) for note in notes):
+                    out.write("" if note in said else note + "\n")
+            if lost:
+                raise Refusal("corrupt", UNREADABLE)
+    log.lost_content()
+
+
+def _open(document: Document, out: Output, log: _Log) -> tuple[PdfDocument, int]:
+    try:
+        pdf = PdfDocument.from_bytes(document.data)
+        if not pdf.authenticate(""):
+            if not pdf.authenticate(document.password or ""):
+                raise password_refusal(document.password)
+            out.encrypted = True
+        count = int(pdf.page_count())
+    except (OSError, RuntimeError, ValueError) as error:
+        if is_out_of_memory(error):
+            raise
+        count = 0
+    log.lost_content()
+    if not count:
+        raise Refusal("corrupt", UNREADABLE)
+    return pdf, count
+
+
+def _is_picture(pdf: PdfDocument, index: int) -> bool:
+    return bool(json.loads(pdf.classify_page(index))["signals"]["image_area_ratio"])
+
+
+def _comments(pdf: PdfDocument, index: int, out: Output) -> Iterator[str]:
+    for annotation in pdf.get_annotations(index):
+        if annotation.get("subtype") == "FileAttachment":
+            out.warn("embedded_files", ATTACHED)
+        if annotation.get("subtype") not in ("Link", "Popup"):
+            yield annotation.get("contents") or ""
+
+
+def _bookmarks(pdf: PdfDocument, count: int) -> Iterator[tuple[int, str]]:
+    waiting = list(reversed(pdf.get_outline() or ()))
+    while waiting:
+        item = waiting.pop()
+        index = item.get("page")
+        yield (index + 1 if isinstance(index, int) and index < count else count), item["title"]
+        waiting += reversed(item["children"])

@@ -1,0 +1,1 @@
+"""The supervisor, confinement, and the checks of `doctor`."""

@@ -1,0 +1,114 @@
+"""The doctor's checks, as run inside a sandbox. Each reports what it found; the host judges.
+
+They run without the reader's seccomp filter, which would hide a gap in the engine's own walls.
+"""
+
+import contextlib
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+
+from sandboxx_guest.runtime import confine, inspection
+
+
+def _works(action: Callable[[], object]) -> bool:
+    try:
+        action()
+    except OSError:
+        return False
+    return True
+
+
+def _network(port: int) -> dict[str, object]:
+    """The port is that of a listener which the doctor opened on the host's loopback."""
+    with open("/proc/net/dev") as devices:
+        names = [line.partition(":")[0].strip() for line in devices if ":" in line]
+    return {
+        "reached": _works(lambda: socket.create_connection(("127.0.0.1", port), 1).close()),
+        "interfaces": names,
+    }
+
+
+def _writable(folder: str) -> bool:
+    path = os.path.join(folder, f"sandboxx-doctor-{os.urandom(8).hex()}")
+    if not _works(lambda: os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY))):
+        return False
+    os.unlink(path)
+    return True
+
+
+def _files() -> dict[str, object]:
+    with open("/proc/self/mounts") as mounts:
+        folders = {"/tmp", "/dev/shm", *(line.split()[1] for line in mounts)}
+    return {
+        "tried": len(folders),
+        "writable": sorted(filter(_writable, folders))[:10],
+        "read_only": inspection.protections()["read_only"],
+    }
+
+
+def _identity() -> dict[str, object]:
+    with open("/proc/self/uid_map") as lines:
+        ranges = [[int(word) for word in line.split()] for line in lines]
+    uid = os.getuid()
+    outside = [outer + uid - inner for inner, outer, size in ranges if 0 <= uid - inner < size]
+    return {
+        **inspection.protections(),
+        "outer_uid": outside[0] if outside else uid,
+        "environment": sorted(name for name, value in os.environ.items() if value)[:50],
+    }
+
+
+def _fork() -> None:
+    if not os.fork():
+        os._exit(0)
+
+
+def _seccomp() -> dict[str, object]:
+    confine.load_filter()
+    calls: dict[str, Callable[[], object]] = {
+        "socket": socket.socket,
+        "fork": _fork,
+        "open for writing": lambda: os.open(os.devnull, os.O_WRONLY),
+        "memfd_create": lambda: os.memfd_create("doctor"),
+        "signal the supervisor": lambda: os.kill(1, 0),
+    }
+    return {"tried": list(calls), "allowed": [name for name in calls if _works(calls[name])]}
+
+
+def _memory(size: int) -> dict[str, object]:
+    held: list[bytes] = []
+    with contextlib.suppress(MemoryError):
+        while len(held) << 24 < size:
+            held.append(b"x" * (1 << 24))
+    reached = len(held) << 24
+    held.clear()
+    return {"reached": reached}
+
+
+def _processes(count: int) -> dict[str, object]:
+    threading.stack_size(1 << 16)  # so that it is not the memory limit that stops them
+    started = 0
+    with contextlib.suppress(RuntimeError):
+        while started < count:
+            threading.Thread(target=time.sleep, args=(60,), daemon=True).start()
+            started += 1
+    return {"started": started}
+
+
+def _hang(seconds: float) -> dict[str, object]:
+    time.sleep(seconds)
+    return {}
+
+
+CHECKS: dict[str, Callable[..., dict[str, object]]] = {
+    "network": _network,
+    "files": _files,
+    "identity": _identity,
+    "seccomp": _seccomp,
+    "memory": _memory,
+    "processes": _processes,
+    "hang": _hang,
+}

@@ -1,0 +1,1 @@
+"""What the host imports too. Standard library only."""

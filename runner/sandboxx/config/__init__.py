@@ -1,0 +1,1 @@
+"""Settings, and the defaults that follow from the host."""

@@ -1,0 +1,137 @@
+"""Settings, from keywords or flags, SANDBOXX_* variables and a TOML file, in that order."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+from sandboxx.model import units
+from sandboxx.model.errors import ConfigError
+
+ENGINES = ("auto", "docker", "bubblewrap")
+_MIB = 1 << 20
+_DAY = 86_400
+
+
+class Options(TypedDict, total=False):
+    """The keyword options of `extract` and `Sandbox`. Sizes and times may be strings: "512m"."""
+
+    config: str | os.PathLike[str]
+    engine: Literal["auto", "docker", "bubblewrap"]
+    runtime: str
+    image: str
+    base: str
+    build: bool
+    memory: int | str
+    cpus: float
+    pids: int
+    timeout: float | str
+    attempts: int
+    max_input: int | str
+    max_text: int | str
+    layout_max_pages: int
+    layout_timeout: float | str
+    layout_memory: int | str
+    cache: str | os.PathLike[str]
+    cache_size: int | str
+    metrics_file: str | os.PathLike[str]
+    jobs: int
+    reuse: int
+
+
+def _engine(value: object) -> str:
+    if value not in ENGINES:
+        raise ValueError(f"expected one of {', '.join(ENGINES)}")
+    return str(value)
+
+
+def _name(value: object) -> str:
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in str(value):
+        raise ValueError("expected a name")
+    return str(os.fspath(value))
+
+
+def _path(value: object) -> Path:
+    return Path(os.path.expanduser(_name(value)))
+
+
+def _setting(
+    default: object, parse: Callable[[object], Any], least: float = 0, most: float = 0
+) -> Any:
+    return field(default=default, metadata={"parse": parse, "least": least, "most": most})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    engine: str = _setting("auto", _engine)
+    runtime: str | None = _setting(None, _name)
+    image: str | None = _setting(None, _name)
+    base: str | None = _setting(None, _name)
+    build: bool = _setting(True, units.switch)
+    memory: int = _setting(1024 * _MIB, units.size, 32 * _MIB, 1 << 50)
+    cpus: float = _setting(1.0, units.number, 0.01, 4096)
+    pids: int = _setting(64, units.count, 8, 1 << 20)
+    timeout: float = _setting(60.0, units.seconds, 0.001, _DAY)
+    attempts: int = _setting(3, units.count, 1, 100)
+    max_input: int = _setting(128 * _MIB, units.size, 1, 1 << 50)
+    max_text: int = _setting(16 * _MIB, units.size, 1, 1 << 50)
+    layout_max_pages: int = _setting(30, units.count, 1, 1 << 30)
+    layout_timeout: float = _setting(60.0, units.seconds, 0.001, _DAY)
+    layout_memory: int = _setting(4096 * _MIB, units.size, 32 * _MIB, 1 << 50)
+    cache: Path | None = _setting(None, _path)
+    cache_size: int = _setting(1024 * _MIB, units.size, 1, 1 << 50)
+    metrics_file: Path | None = _setting(None, _path)
+    jobs: int | None = _setting(None, units.count, 1, 1024)
+    reuse: int = _setting(1, units.count, 1, 1 << 30)
+
+
+_RULES = {item.name: item.metadata for item in fields(Settings)}
+
+
+def _parse(name: str, value: object, where: str) -> object:
+    if name not in _RULES:
+        raise ConfigError(f"{where} is no setting; the settings are {', '.join(_RULES)}")
+    parse, least, most = _RULES[name].values()
+    try:
+        parsed = parse(value)
+        if most and not least <= parsed <= most:
+            show = units.show_size if parse is units.size else str
+            bound = f"least {show(least)}" if parsed < least else f"most {show(most)}"
+            raise ValueError(f"expected at {bound}")
+    except ValueError as error:
+        raise ConfigError(f"{where} cannot be {str(value)[:60]!r}: {error}") from None
+    return parsed
+
+
+def _from_file(path: Path) -> dict[str, object]:
+    import tomllib
+
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"config file {path} cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise ConfigError(f"config file {path} is not TOML in UTF-8: {error}") from None
+    names = {key: key.replace("-", "_") for key in table}
+    return {name: _parse(name, table[key], f"{key} in {path}") for key, name in names.items()}
+
+
+def load(
+    given: Mapping[str, object],
+    *,
+    defaults: Mapping[str, object] | None = None,
+    spell: Callable[[str], str] = str,
+) -> Settings:
+    """Settle every setting. None counts as not given; `spell` names an option in a message."""
+    values: dict[str, Any] = {n: _parse(n, value, n) for n, value in (defaults or {}).items()}
+    if config := given.get("config") or os.environ.get("SANDBOXX_CONFIG"):
+        values |= _from_file(_path(config))
+    for name in _RULES:
+        variable = f"SANDBOXX_{name.upper()}"
+        if os.environ.get(variable) and given.get(name) is None:
+            values[name] = _parse(name, os.environ[variable], variable)
+    for name, value in given.items():
+        if value is not None and name != "config":
+            values[name] = _parse(name, value, spell(name))
+    return Settings(**values)

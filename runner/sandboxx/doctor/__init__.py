@@ -1,0 +1,1 @@
+"""Proving the protections on this host."""

@@ -1,0 +1,1 @@
+"""Walking, opening and writing the user's files."""

@@ -1,0 +1,1 @@
+"""Frozen results, requests, errors and units."""

@@ -1,0 +1,1 @@
+"""Sandboxes: the pool, a session with one, and the engines that start them."""

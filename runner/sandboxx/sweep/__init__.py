@@ -1,0 +1,1 @@
+"""Judging how hostile files end."""

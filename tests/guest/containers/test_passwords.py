@@ -1,0 +1,117 @@
+import unicodedata
+
+import pytest
+
+from generators.writers import compound
+from support.commands import EXAMPLES, FILES
+from support.locks import locked_package, locked_ppt
+from support.pdfs import encrypted, of_pages, texts
+
+LOCKED = FILES / "locked"
+PASSWORD = " Grüße 密 "
+SECRET = of_pages("Secret").save()
+
+
+def assert_refused_without(read, data, password, **request):
+    missing, wrong = read(data, **request), read(data, password=password.strip(), **request)
+    assert (missing.reason, missing.message) == ("encrypted", "it needs a password")
+    assert (wrong.reason, wrong.message) == ("encrypted", "the password is wrong")
+    assert (missing.text, wrong.text, len(wrong.attempts)) == ("", "", 1)
+
+
+@pytest.mark.parametrize(
+    ("method", "password", "reader"),
+    [
+        ("RC4_40", " Grüße ", "pymupdf"),
+        ("RC4_128", " Grüße ", "pymupdf"),
+        ("AES_128", " Grüße ", "pymupdf"),
+        ("AES_256", PASSWORD, "pymupdf"),
+        ("RC4_128", " two words ", "pdf_oxide"),
+        ("AES_256", PASSWORD, "pdf_oxide"),
+    ],
+)
+def test_pdf(read, method, password, reader):
+    data = encrypted(SECRET, method, user_pw=password, owner_pw="owner")
+    assert_refused_without(read, data, password, reader=reader)
+    assert texts(read(data, password=password, reader=reader)) == ["Secret"]
+    assert texts(read(data, password="owner", reader=reader)) == ["Secret"]
+
+
+def test_a_pdf_password_in_its_writers_own_encoding(read):
+    assert_refused_without(read, LOCKED / "letter.pdf", " Grüße € ")
+    assert "Dear participant" in read(LOCKED / "letter.pdf", password=" Grüße € ").text
+
+
+def test_a_pdf_password_typed_with_separate_accents(read):
+    data = encrypted(SECRET, user_pw="Grüße", owner_pw="owner")
+    assert texts(read(data, password=unicodedata.normalize("NFD", "Grüße"))) == ["Secret"]
+
+
+@pytest.mark.parametrize("reader", ["pymupdf", "pdf_oxide"])
+@pytest.mark.parametrize("password", [None, "for another file"])
+def test_a_pdf_with_only_an_owners_password_just_opens(read, reader, password):
+    data = encrypted(SECRET, owner_pw="owner", permissions=0)
+    assert texts(read(data, password=password, reader=reader)) == ["Secret"]
+
+
+def test_a_pdf_encrypted_for_a_certificate(read):
+    pdf = of_pages("Secret")
+    result = read(pdf.save(trailer=f"/Encrypt {pdf.add('<</Filter/Adobe.PubSec/V 4>>')}"))
+    assert result.reason == "encrypted"
+    assert result.message == "its encryption is of an unsupported kind"
+
+
+@pytest.mark.parametrize(
+    ("path", "lock"),
+    [
+        (EXAMPLES / "letter.docx", locked_package),
+        (EXAMPLES / "budget.xlsx", locked_package),
+        (EXAMPLES / "slides.pptx", locked_package),
+        (FILES / "harvest.ppt", locked_ppt),
+    ],
+    ids=["docx", "xlsx", "pptx", "ppt"],
+)
+def test_office_gives_the_plain_files_text(read, path, lock):
+    data = lock(path.read_bytes(), PASSWORD)
+    assert_refused_without(read, data, PASSWORD)
+    result = read(data, password=PASSWORD)
+    assert (result.format, texts(result)) == (path.suffix[1:], texts(read(path)))
+    assert not result.warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "phrase"), [("letter.doc", "Dear participant"), ("budget.xls", "512.00\t25.6%")]
+)
+def test_binary_office_as_libreoffice_encrypts_it(read, name, phrase):
+    assert_refused_without(read, LOCKED / name, PASSWORD)
+    result = read(LOCKED / name, password=PASSWORD)
+    assert phrase in result.text
+    assert not result.warnings
+
+
+@pytest.mark.parametrize("password", [None, "for another file"])
+def test_offices_default_passwords_open_without_asking(read, password):
+    xlsx = locked_package((EXAMPLES / "budget.xlsx").read_bytes(), "VelvetSweatshop")
+    ppt = locked_ppt((FILES / "harvest.ppt").read_bytes(), "/01Hannes Ruescher/01")
+    assert "Course fees" in read(xlsx, password=password).text
+    assert "Course fees" in read(LOCKED / "default.xls", password=password).text
+    assert texts(read(ppt, password=password)) == texts(read(FILES / "harvest.ppt"))
+
+
+@pytest.mark.parametrize("password", [None, PASSWORD])
+def test_encrypted_open_document_is_refused_even_with_its_password(read, password):
+    result = read(LOCKED / "notes.odt", password=password)
+    assert (result.reason, result.format) == ("encrypted", "odt")
+    assert result.message == "it is an encrypted OpenDocument file, which cannot be opened"
+
+
+@pytest.mark.parametrize(
+    ("stream", "message"),
+    [
+        ("\tDRMContent", "it is under rights management, which no password opens"),
+        ("EncryptedPackage", "its encryption is damaged or of an unsupported kind"),
+    ],
+)
+def test_encryption_that_no_password_opens(read, stream, message):
+    result = read(compound.pack({stream: b"?"}), password=PASSWORD)
+    assert (result.reason, result.message) == ("encrypted", message)
