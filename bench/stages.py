@@ -19,8 +19,8 @@ def stage(name: str) -> Iterator[None]:
 with stage("import sandboxx and Typer"):
     from sandboxx import cli
     from sandboxx.config import settings
+    from sandboxx.model.request import Request
     from sandboxx.pipeline.extractor import Extractor
-    from sandboxx.pipeline.reading import Request
     from sandboxx.sandbox import engines
 
     cli.build_app(("extract",))

@@ -4,17 +4,11 @@ import os
 import sys
 from pathlib import Path
 
+from sandboxx.protocol.job import Job
 from sandboxx_guest.runtime import reader_process, reading
-from sandboxx_guest.shared import wire
+from sandboxx_guest.shared.formats import READERS
 
-_OPTIONS = {
-    "password": None,
-    "pages": [[1, wire.MAX_PAGES]],
-    "max_text": 16 << 20,
-    "layout": False,
-    "failed": [],
-    "gave_up": [],
-}
+_OPTIONS = Job(readers={name: next(iter(all_)) for name, all_ in READERS.items()}).options()
 
 
 def read(path: Path) -> str:

@@ -28,6 +28,13 @@ _UNUSED_STDLIB = shutil.ignore_patterns(
 _UNUSED_PARSER_FILES = ("bin", "*.pth", "pymupdf/mupdf-devel", "olefile/olefile2.py")
 
 
+def _link(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # not every filesystem has hard links
+        shutil.copy(source, target)
+
+
 def run(*command: str | Path, **environment: str) -> str:
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
@@ -74,6 +81,11 @@ class Root:
             for path in self.packages.glob(pattern):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
+    def link_base(self, other: Path) -> None:
+        """Take all but the guest from a root of the same Python and parsers, as hard links."""
+        own = shutil.ignore_patterns("sandboxx_guest", "seccomp.bpf")
+        shutil.copytree(other, self.path, ignore=own, copy_function=_link)
+
     def add_guest(self, guest: Path) -> None:
         ignore = shutil.ignore_patterns("__pycache__")
         shutil.copytree(guest, self.packages / "sandboxx_guest", ignore=ignore)
@@ -92,12 +104,12 @@ class Root:
             if not target.exists() and not Path(path).resolve().is_relative_to(self.path):
                 self.copy(path, target)
 
-    def finish(self) -> None:
+    def finish(self, *folders: Path) -> None:
+        """Compile these folders, and let anyone read the root."""
         compiler = (sys.executable, "-m", "compileall", "-q", "-j0", "-s", self.path, "-p", "/")
-        folders = (self.stdlib, self.packages)
         run(*compiler, "--invalidation-mode=unchecked-hash", *folders, PYTHONPYCACHEPREFIX="")
         for mount_point in ("proc", "dev"):
-            (self.path / mount_point).mkdir()
+            (self.path / mount_point).mkdir(exist_ok=True)
         for device in ("null", "urandom"):
             (self.path / "dev" / device).touch()
         for path in (self.path, *self.path.rglob("*")):
@@ -109,9 +121,15 @@ def main() -> None:
     parser.add_argument("root", type=Path, help="the folder to create")
     parser.add_argument("--guest", type=Path, default=HERE / "sandboxx_guest")
     parser.add_argument("--inputs", type=Path, help="list the copied host files here, as JSON")
+    parser.add_argument("--like", type=Path, help="a root that differs only in the guest")
     arguments = parser.parse_args()
 
     root = Root(arguments.root.resolve())
+    if arguments.like:
+        root.link_base(arguments.like)
+        root.add_guest(arguments.guest)
+        root.finish(root.packages / "sandboxx_guest")
+        return
     print(f"copying {VERSION}", flush=True)
     root.add_python()
     print("fetching the parsers", flush=True)
@@ -120,7 +138,7 @@ def main() -> None:
     print("copying shared libraries", flush=True)
     root.add_libraries()
     print("compiling bytecode", flush=True)
-    root.finish()
+    root.finish(root.stdlib, root.packages)
     if arguments.inputs:
         arguments.inputs.write_text(json.dumps(root.inputs))
 

@@ -14,6 +14,7 @@ import pytest
 from hypothesis import settings
 
 from sandboxx.config.settings import load
+from sandboxx.model.deadline import Deadline
 from sandboxx.sandbox import engines
 from support import commands, daemons, standins
 
@@ -61,7 +62,7 @@ class Engines:
             patch.setenv("DOCKER_HOST", self.private("podman" if name == "podman" else "docker"))
         if name not in self._built:
             engine = engines.create(load({}))
-            engine.prepare(lambda: None)
+            engine.prepare(Deadline())
             engine.remove_orphans()
             engine.close()
             self._built.add(name)

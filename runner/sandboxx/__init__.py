@@ -7,10 +7,12 @@ from sandboxx._version import __version__
 from sandboxx.api import Sandbox, extract
 from sandboxx.config.settings import Options
 from sandboxx.model.errors import ConfigError
-from sandboxx.model.result import Attempt, Notice, Page, Result
+from sandboxx.model.result import Active, Attempt, Child, Notice, Page, Result
 
 __all__ = [
+    "Active",
     "Attempt",
+    "Child",
     "ConfigError",
     "Notice",
     "Options",

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import Self, Unpack
 
 from sandboxx.config import settings
-from sandboxx.config.settings import Options
+from sandboxx.config.settings import Options, ReadOptions
 from sandboxx.files.source import Source
 from sandboxx.model import ranges
+from sandboxx.model.request import Request
 from sandboxx.model.result import Result
 from sandboxx.pipeline.extractor import Extractor
-from sandboxx.pipeline.reading import Request
 
 
 class Sandbox:
@@ -30,9 +30,11 @@ class Sandbox:
         pages: str | None = None,
         layout: bool = False,
         password: str | None = None,
+        **options: Unpack[ReadOptions],
     ) -> Result:
         """Read a path, bytes or a binary file. `pages` is written as "1-20,35,40-"."""
-        return self._extractor.read(source, Request(ranges.parse(pages), layout, password))
+        chosen = settings.for_one_call(self._extractor.settings, options)
+        return self._extractor.read(source, Request(ranges.parse(pages), layout, password), chosen)
 
     def extract_many(
         self,
@@ -42,6 +44,7 @@ class Sandbox:
         layout: bool = False,
         password: str | None = None,
         ordered: bool = True,
+        **options: Unpack[ReadOptions],
     ) -> Iterator[Result]:
         """Read `jobs` documents at a time, taking from `sources` only as results are taken.
 
@@ -50,9 +53,10 @@ class Sandbox:
         if isinstance(sources, str | bytes):
             raise TypeError("expected several documents; for one, call extract")
         request = Request(ranges.parse(pages), layout, password)
+        chosen = settings.for_one_call(self._extractor.settings, options)
 
         def results() -> Iterator[Result]:  # keeps this Sandbox alive for as long as it runs
-            for _, result in self._extractor.read_many(sources, request, ordered=ordered):
+            for _, result in self._extractor.read_many(sources, request, chosen, ordered=ordered):
                 yield result
 
         return results()

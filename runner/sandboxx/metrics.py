@@ -12,14 +12,15 @@ from prometheus_client.registry import Collector
 from sandboxx.files.atomic import write_atomically
 from sandboxx.model.errors import OutputError
 from sandboxx.model.result import Attempt, Result
-from sandboxx.pipeline.reading import Reading
+from sandboxx.protocol.transcript import Transcript
+from sandboxx.sandbox.session import Session
 from sandboxx_guest.shared import formats
 
 REFRESH_SECONDS = 2
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300)
 _BYTES = [1 << power for power in range(24, 34)]
 _UNKNOWN = "none"
-_READERS = sorted({_UNKNOWN, formats.LAYOUT_READER}.union(*formats.READERS.values()))
+_READERS = sorted({_UNKNOWN, *formats.SPECIAL_READERS}.union(*formats.READERS.values()))
 
 log = logging.getLogger("sandboxx")
 
@@ -27,11 +28,11 @@ log = logging.getLogger("sandboxx")
 class _Running(Collector):
     """What the supervisors report of their readers, twice a second."""
 
-    def __init__(self, readings: set[Reading]) -> None:
-        self._readings = readings
+    def __init__(self, running: set[tuple[Session, Transcript]]) -> None:
+        self._running = running
 
     def collect(self) -> Iterator[Metric]:
-        jobs = [job for reading in self._readings.copy() if (job := reading.in_progress)]
+        jobs = self._running.copy()
         gauges = [
             GaugeMetricFamily(f"sandboxx_running_{name}", meaning, labels=["reader"])
             for name, meaning in (
@@ -49,9 +50,9 @@ class _Running(Collector):
 
 
 class Metrics:
-    def __init__(self, readings: set[Reading], file: Path | None) -> None:
+    def __init__(self, running: set[tuple[Session, Transcript]], file: Path | None) -> None:
         self.registry = registry = CollectorRegistry()
-        registry.register(_Running(readings))
+        registry.register(_Running(running))
 
         def counter(name: str, meaning: str, *labels: str) -> Counter:
             return Counter(name, meaning, labels, namespace="sandboxx", registry=registry)

@@ -3,10 +3,7 @@ from unittest import mock
 import pytest
 
 import sandboxx
-from sandboxx.sandbox.session import Conversation
 from sandboxx_guest.shared import formats
-
-READERS = {name for readers in formats.READERS.values() for name in readers}
 
 
 @pytest.fixture(scope="module")
@@ -17,16 +14,17 @@ def shared_sandbox():
 
 @pytest.fixture
 def read(shared_sandbox):
-    """Reads in a real sandbox. `reader` tells it that all other readers have given up."""
-    run = Conversation.run
+    """Reads in a real sandbox, and fails if a reader crashes, which is a bug of ours.
 
-    def read(source, *, reader=None, max_text=None, **request):
-        def forced(conversation, options, *rest):
-            return run(conversation, options | {"gave_up": list(READERS - {reader})}, *rest)
+    With `reader`, the host knows no other for its formats. Other keywords go to `extract`.
+    """
 
-        with mock.patch.object(Conversation, "run", forced if reader else run):
-            if max_text is None:
-                return shared_sandbox.extract(source, **request)
-            return sandboxx.extract(source, max_text=max_text, **request)
+    def read(source, *, reader=None, **options):
+        only = {n: {reader: all_[reader]} for n, all_ in formats.READERS.items() if reader in all_}
+        with mock.patch.dict(formats.READERS, only):
+            result = shared_sandbox.extract(source, **options)
+        outcomes = [a.outcome for file in (result, *result.children) for a in file.attempts]
+        assert "crash" not in outcomes, result
+        return result
 
     return read

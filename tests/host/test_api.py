@@ -11,7 +11,7 @@ import pytest
 import sandboxx
 from generators import ordinary
 from sandboxx import Sandbox
-from sandboxx.files.source import open_payload
+from sandboxx.files.source import open_input
 from sandboxx.model.errors import InputError
 from support.commands import EXAMPLES, sandboxes, wait_until
 
@@ -93,7 +93,7 @@ def test_a_file_that_changes_is_never_sent_whole(tmp_path):
     path = tmp_path / "file"
     path.write_bytes(b"a" * (1 << 20))
     sent = []
-    with open_payload(path, 1 << 30) as payload, pytest.raises(InputError, match="changed"):
+    with open_input(path, 1 << 30) as payload, pytest.raises(InputError, match="changed"):
         path.write_bytes(b"b" + b"a" * ((1 << 20) - 1))
         sent.extend(payload)
     assert sum(map(len, sent)) < payload.size

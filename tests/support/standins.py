@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sandboxx.image import roots
+from sandboxx.model.deadline import Deadline
 from sandboxx.sandbox.engines.docker import build as docker_build
 from sandboxx.sandbox.engines.docker.daemon import Daemon
 
@@ -21,6 +22,7 @@ _MARK = b"%PDF-1.7 stand-in\n"
 _PRELUDE = """
 import ctypes, json, os, signal, sys, time
 from sandboxx_guest.shared import wire
+from sandboxx_guest.output.blocks import *
 from sandboxx_guest.shared.errors import Refusal
 
 def send(data):
@@ -35,7 +37,7 @@ def pages(*texts):
     for number in out.pages(len(texts)):
         text = texts[number - 1]
         with out.page(number):
-            out.write(text() if callable(text) else text)
+            out.add([Paragraph(text() if callable(text) else text)])
 
 def hang():
     time.sleep(3600)
@@ -66,13 +68,13 @@ def standin(code):
 
 
 def real_root():
-    return roots.ensure(True, lambda: None)
+    return roots.ensure(True, Deadline())
 
 
 def reader_files():
     table = (real_root() / GUEST / "shared/formats.py").read_text()
     table += '\nREADERS["pdf"] = {name: "standin_" + name for name in READERS["pdf"]}\n'
-    table += 'LAYOUT_MODULE = "standin_liteparse"\n'
+    table += 'SPECIAL_READERS["liteparse"] = "standin_liteparse"\n'
     files = {f"{GUEST}/shared/formats.py": table}
     for name, module in _MODULES.items():
         source = _READER.format(mark=_MARK, module=module, prelude=_PRELUDE, name=name)
@@ -102,7 +104,7 @@ def derived_root(files):
 def imported(root: Path):
     """The root as an image of the daemon that the environment names."""
     daemon = Daemon()
-    name = docker_build.from_root(daemon, root, lambda: None)
+    name = docker_build.from_root(daemon, root, Deadline())
     try:
         yield name
     finally:

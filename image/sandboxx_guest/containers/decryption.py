@@ -7,7 +7,7 @@ from msoffcrypto.exceptions import InvalidKeyError
 from msoffcrypto.format import doc97, ooxml, ppt97, xls97
 
 from sandboxx_guest.containers.document import Document
-from sandboxx_guest.shared.errors import Refusal, is_damage, password_refusal
+from sandboxx_guest.shared.errors import Locked, Refusal, is_damage
 
 # What Excel and PowerPoint encrypt with when a file is only protected against changes.
 _EXCEL_DEFAULT = "VelvetSweatshop"
@@ -45,4 +45,4 @@ def decrypt(document: Document) -> tuple[bytes, bool]:
                 "encrypted", "its encryption is damaged or of an unsupported kind"
             ) from None
         return plain.getvalue(), password not in defaults
-    raise password_refusal(document.password)
+    raise Locked(document.password)

@@ -14,7 +14,7 @@ _RIGHTS_MANAGED = ("\x06DataSpaces/DataSpaceInfo/DRMEncryptedDataSpace", "\tDRMC
 
 
 def open_document(document: Document, out: Output) -> Document:
-    document = Document(without_preamble(document.data), document.password)
+    document = document.holding(without_preamble(document.data))
     if document.data.startswith(OLE_MAGIC):
         if any(document.ole.exists(stream) for stream in _RIGHTS_MANAGED):
             raise Refusal("encrypted", "it is under rights management, which no password opens")
@@ -22,6 +22,8 @@ def open_document(document: Document, out: Output) -> Document:
             document = _decrypted(document, out)
     document.format = detect(document)
     out.record(wire.READER, format=document.format, reader=None)
+    if document.format not in out.job["readers"]:
+        raise Refusal("unsupported", f"it is {document.format}, which --formats does not allow")
     if document.format in ("odt", "ods", "odp") and _is_encrypted_open_document(document):
         raise Refusal("encrypted", "it is an encrypted OpenDocument file, which cannot be opened")
     is_encrypted = _ENCRYPTION_MARKS.get(document.format)
@@ -32,7 +34,7 @@ def _decrypted(document: Document, out: Output) -> Document:
     from sandboxx_guest.containers.decryption import decrypt
 
     data, out.encrypted = decrypt(document)
-    plain = Document(data)
+    plain = document.holding(data)
     plain.format = document.format
     return plain
 

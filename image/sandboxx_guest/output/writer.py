@@ -1,18 +1,38 @@
-"""What a reader writes to: pages, text and warnings, within a running budget."""
+"""What a reader writes to: pages of blocks, warnings, facts about the file, and the files in it."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Literal
+from datetime import UTC, date, datetime
+from typing import Any, Literal
 
-from sandboxx_guest.shared import wire
-from sandboxx_guest.shared.errors import Enough, Refusal, is_damage
-from sandboxx_guest.shared.text import Cleaner
+from sandboxx_guest.output.blocks import Block
+from sandboxx_guest.output.page import Allowance, PageWriter
+from sandboxx_guest.shared import formats, marks, wire
+from sandboxx_guest.shared.budget import Budget
+from sandboxx_guest.shared.errors import Enough, Reason, Refusal, damage_message, is_damage
+from sandboxx_guest.shared.text import one_line
 
-_PIECE = 1 << 16
-# Text that cleaning removes costs time too, so raw text has a looser budget of its own.
-_RAW_FACTOR = 4
-_RAW_SLACK = 1 << 24
+WarningCode = Literal["no_text_layer", "damaged", "embedded_files", "hidden_text"]
+ActiveKind = Literal["macro", "javascript", "launch", "dde", "external_reference", "executable"]
+
+_SEND_AT = 1 << 16
+_PIECE = (1 << 18) // marks.MARK.size * marks.MARK.size
+_NOT_READ = "it holds embedded files, which were not read"
+
+# A job that reads all there is. The host sends each of these; see its `protocol.job`.
+WHOLE: Mapping[str, Any] = {
+    "pages": [(1, wire.MAX_PAGES)],
+    "share": None,
+    "max_text": 128 << 20,
+    "details": True,
+    "descend": True,
+    "max_children": 100_000,
+    "max_child": 128 << 20,
+    "max_unpacked": 2 << 30,
+    "ocr": False,
+}
 
 
 class Output:
@@ -20,31 +40,40 @@ class Output:
 
         for number in out.pages(len(slides)):
             with out.page(number):
-                out.write(text_of(slides[number - 1]))
+                out.add(blocks_of(slides[number - 1]))
 
-    `write` raises Enough when the budget is spent, which unwinds the reader.
+    `add` raises Enough when the budget is spent, which unwinds the reader.
     """
 
-    def __init__(
-        self, send: Callable[[bytes], object], ranges: Sequence[Sequence[int]], max_text: int
-    ) -> None:
+    def __init__(self, send: Callable[[bytes], object], job: Mapping[str, Any] = WHOLE) -> None:
+        self.job = job
+        self.format = ""
         self.encrypted = False  # set before `pages` if it took the password to open the document
+        self.wants_details: bool = job["details"]  # metadata, active content and children
+        self.wants_children: bool = job["details"] and job["descend"]
+        self.wants_scans: bool = self.wants_children and job["ocr"]
+        self.more_children = False
+        self.child_bytes = Budget(job["max_unpacked"])
         self._send = send
-        self._ranges = ranges
-        self._left = max_text + 1  # one more than fits tells the host that the text goes on
-        self._raw_left = _RAW_FACTOR * max_text + _RAW_SLACK
-        self._pieces: list[str] = []
-        self._buffered = 0
-        self._cleaner = Cleaner()
+        self._unsent = bytearray()
+        self._text: list[str] = []
+        self._text_size = 0
+        self._allowance = Allowance(job["max_text"])
+        self._page: PageWriter | None = None
         self._count = 0
         self._lost_pages = 0
+        self._children = 0
+        self._metadata: set[str] = set()
+        self._active: set[tuple[str, str]] = set()
+        self._active_kinds: Counter[str] = Counter()
         self._warnings: set[tuple[str, str]] = set()
         self._document_warnings: set[tuple[str, str]] = set()
-        self._page_warnings: set[tuple[str, str]] | None = None
+        self._page_warnings: set[tuple[str, str]] = set()
 
-    def record(self, kind: bytes, **fields: object) -> None:
-        payload = json.dumps(fields).encode()
-        self._send(wire.HEADER.pack(kind, len(payload)) + payload)
+    def record(self, kind: bytes, /, **fields: object) -> None:
+        """Sent at once, since the reader may die at any time."""
+        self._queue(kind, json.dumps(fields).encode())
+        self._send_queued()
 
     def pages(self, count: int) -> list[int]:
         """Announce the page count, once, and return the numbers (from 1) that are wanted."""
@@ -52,35 +81,36 @@ class Output:
             raise Refusal("too_large", f"it has {count:,} pages; the limit is {wire.MAX_PAGES:,}")
         self._count = count
         self.record(wire.COUNT, pages=count, encrypted=self.encrypted)
-        if not self._ranges:
+        if not (ranges := self.job["pages"]):
             raise Enough
-        return [n for first, last in self._ranges for n in range(first, min(last, count) + 1)]
+        wanted = [n for first, last in ranges for n in range(first, min(last, count) + 1)]
+        return wanted[: formats.first_share(self.format, len(wanted), self.job["share"])]
 
     @contextmanager
     def page(self, number: int, label: str | None = None) -> Iterator[None]:
         """Write one page. An error in it keeps its text so far and costs no other page."""
-        self.record(wire.PAGE, number=number, label=label and label[: wire.MAX_LABEL])
-        self._cleaner = Cleaner()
+        fields = {"number": number, "label": label and label[: wire.MAX_LABEL]}
+        self._queue(wire.PAGE, json.dumps(fields).encode())
+        self._page = page = PageWriter(self._keep_text, self._allowance)
         self._page_warnings = set()
-        before = self._left
         try:
             try:
                 yield
             except BaseException as error:
                 if not is_damage(error):
                     raise
-                self._flush()
-                self._lost_pages += self._left == before
+                page.flush()
+                self._lost_pages += not page.length
                 if self._lost_pages == self._count:
                     raise
                 self.warn("damaged", "a page could not be read to its end")
-            self._flush()
+            page.flush()
         except Enough:
-            self.record(wire.PAGE_END, cut=True)
+            self._end_page(page, cut=True)
             raise
         finally:
-            self._page_warnings = None
-        self.record(wire.PAGE_END, cut=False)
+            self._page = None
+        self._end_page(page, cut=False)
 
     @contextmanager
     def part(self, what: str) -> Iterator[None]:
@@ -92,41 +122,142 @@ class Output:
                 raise
             self.warn("damaged", f"{what} could not be read")
 
-    def write(self, text: str) -> None:
-        """Add text to the open page. Nothing is put between two writes."""
-        self._pieces.append(text)
-        self._buffered += len(text)
-        if self._buffered >= _PIECE:
-            self._flush()
+    def add(self, blocks: Iterable[Block]) -> None:
+        """Add blocks to the open page. They may be lazy."""
+        assert self._page
+        self._page.add(blocks)
 
-    def warn(
-        self, code: Literal["no_text_layer", "damaged", "embedded_files"], message: str
-    ) -> None:
+    def write(self, text: str) -> None:
+        """Add plain lines to the open page. Nothing is put between two writes."""
+        assert self._page
+        self._page.write(text)
+
+    def page_has_text(self) -> bool:
+        assert self._page
+        self._page.flush()
+        return bool(self._page.length)
+
+    def warn(self, code: WarningCode, message: str) -> None:
         """Warn about the open page or, outside a page, about the document.
 
-        The host lists the pages that share a message, so a message holds no page number.
+        The host lists the pages that share a message, so a message holds no page number. On a page
+        of a PDF or a picture, `no_text_layer` is also what sends the page to OCR.
         """
         warning = (code, message[: wire.MAX_MESSAGE])
-        here = self._document_warnings if self._page_warnings is None else self._page_warnings
+        here = self._page_warnings if self._page else self._document_warnings
         if warning in here or len(self._warnings | {warning}) > wire.MAX_WARNINGS:
             return
-        if here is self._page_warnings and len(here) == wire.MAX_PAGE_WARNINGS:
+        if self._page and len(here) == wire.MAX_PAGE_WARNINGS:
             return
         here.add(warning)
         self._warnings.add(warning)
         self.record(wire.WARNING, code=code, message=warning[1])
 
-    def _flush(self) -> None:
-        text = "".join(self._pieces)
-        self._pieces.clear()
-        self._buffered = 0
-        for start in range(0, len(text), _PIECE):
-            piece = text[start : start + _PIECE]
-            clean = self._cleaner.feed(piece)[: self._left]
-            self._left -= len(clean)
-            self._raw_left -= len(piece)
-            if clean:
-                payload = clean.encode("utf-8", "replace")
-                self._send(wire.HEADER.pack(wire.TEXT, len(payload)) + payload)
-            if self._left <= 0 or self._raw_left <= 0:
-                raise Enough
+    def metadata(self, **values: str | date | None) -> None:
+        """The keys are wire.METADATA_KEYS. The first value that a key gets counts."""
+        for key, value in values.items():
+            assert key in wire.METADATA_KEYS
+            text = _iso_8601(value) if isinstance(value, date) else value or ""
+            text = one_line(text[: 4 * wire.MAX_METADATA])[: wire.MAX_METADATA]
+            if text and self.wants_details and key not in self._metadata:
+                self._metadata.add(key)
+                self.record(wire.METADATA, key=key, value=text)
+
+    def active(self, kind: ActiveKind, detail: str) -> None:
+        """Report something that would run or reach out if a person opened the file."""
+        found = kind, detail[: wire.MAX_MESSAGE]
+        if self.wants_details and found not in self._active:
+            self._active_kinds[kind] += 1
+            if self._active_kinds[kind] <= wire.MAX_ACTIVE:
+                self._active.add(found)
+                self.record(wire.ACTIVE, kind=kind, detail=found[1])
+
+    def child(self, name: str | None, data: bytes | Iterable[bytes]) -> bool:
+        """Hand the host a file that this one holds. False means that no more are wanted.
+
+        `data` may be lazy; it is then not touched unless wanted. What it raises about its input
+        costs this child alone. Call it in any case: with `--depth 0` it gives the warning.
+        """
+        if not self._begin_child(name):
+            return False
+        size, reason, message = 0, None, ""
+        try:
+            for piece in (data,) if isinstance(data, bytes) else data:
+                self.child_bytes.charge(len(piece))
+                if (size := size + len(piece)) > self.job["max_child"]:
+                    raise Refusal("too_large", "it is over the input limit; raise --max-input")
+                view = memoryview(piece)
+                for start in range(0, len(piece), _PIECE):
+                    self._queue(wire.BYTES, view[start : start + _PIECE])
+        except Refusal as refusal:
+            if refusal.reason == "unsafe":
+                raise
+            reason, message = refusal.reason, str(refusal)
+        except BaseException as error:
+            if not is_damage(error):
+                raise
+            reason, message = "corrupt", damage_message(error)
+        self._end_child(reason, message, size)
+        return True
+
+    def unread_child(self, name: str | None, size: int, reason: Reason, message: str) -> bool:
+        """List a file that this one holds and that cannot be had. See `child`."""
+        if wanted := self._begin_child(name):
+            self._end_child(reason, message, min(max(size, 0), 1 << 62))
+        return wanted
+
+    def _begin_child(self, name: str | None) -> bool:
+        if not self.wants_children:
+            if self.wants_details:
+                self.warn("embedded_files", _NOT_READ)
+            return False
+        if self._children == self.job["max_children"]:
+            self.more_children = True
+            return False
+        self._children += 1
+        self._queue(wire.CHILD, json.dumps({"name": name and name[-wire.MAX_NAME :]}).encode())
+        return True
+
+    def _end_child(self, reason: str | None, message: str, size: int) -> None:
+        fields = {"reason": reason, "message": message[: wire.MAX_MESSAGE], "size": size}
+        self._queue(wire.CHILD_END, json.dumps(fields).encode())
+
+    def _keep_text(self, text: str) -> None:
+        self._text.append(text)
+        self._text_size += len(text)
+        if self._text_size >= _SEND_AT // 2:
+            self._queue_text()
+
+    def _queue_text(self) -> None:
+        if self._text:
+            self._queue(wire.TEXT, "".join(self._text).encode("utf-8", "replace"))
+        self._text.clear()
+        self._text_size = 0
+
+    def _end_page(self, page: PageWriter, *, cut: bool) -> None:
+        self._queue_text()
+        targets = list(page.targets)
+        for start in range(0, len(targets), step := _PIECE // marks.MAX_TARGET):
+            self._queue(wire.LINKS, "\n".join(targets[start : start + step]).encode())
+        packed = page.packed_marks()
+        for start in range(0, len(packed), _PIECE):
+            self._queue(wire.MARKS, packed[start : start + _PIECE])
+        self.record(wire.PAGE_END, cut=cut)
+
+    def _queue(self, kind: bytes, payload: bytes | memoryview) -> None:
+        self._unsent += wire.HEADER.pack(kind, len(payload))
+        self._unsent += payload
+        if len(self._unsent) >= _SEND_AT:
+            self._send_queued()
+
+    def _send_queued(self) -> None:
+        unsent, self._unsent = self._unsent, bytearray()
+        self._send(bytes(unsent))
+
+
+def _iso_8601(moment: date) -> str:
+    if not isinstance(moment, datetime):
+        return moment.isoformat()
+    if moment.tzinfo is None or not 1 < moment.year < 9999:
+        return moment.isoformat(timespec="seconds")
+    return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

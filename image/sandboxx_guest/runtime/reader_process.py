@@ -10,14 +10,15 @@ from sandboxx_guest.runtime import confine, reading
 from sandboxx_guest.shared import formats, wire
 
 _RECORDS = 3
+_COMMON_FORMATS = ("pdf", "docx", "doc", "rtf", "xlsx", "xlsb", "xls", "pptx", "ppt", "odt")
 
 
 def preload(null: int) -> None:
-    """Import each format's first reader in the supervisor, so that forks need not."""
+    """Import the common formats' first reader in the supervisor, so that forks need not."""
     stdout = os.dup(1)
     os.dup2(null, 1)
-    for readers in formats.READERS.values():
-        importlib.import_module(f"sandboxx_guest.readers.{next(iter(readers.values()))}")
+    for name in _COMMON_FORMATS:
+        importlib.import_module(formats.module_of(name, next(iter(formats.READERS[name]))))
     importlib.import_module("sandboxx_guest.containers.ole")
     os.dup2(stdout, 1)
     os.close(stdout)

@@ -1,35 +1,51 @@
-"""The ways in which reading a document ends early."""
+"""The ways in which reading a document ends early.
+
+An error is judged by its type and by where it was raised. Its words may be the document's.
+"""
 
 import errno
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
-# How libraries word a failed allocation when they dress it as a parse error.
-_ALLOCATION = re.compile(
-    r"\b(m|c|re)alloc\b.*failed|bad_alloc|^unknown error|failed to map segment"
-    r"|(out of|insufficient|allocate) memory|memory allocation",
-    re.IGNORECASE,
+Reason = Literal["unsupported", "corrupt", "encrypted", "too_large", "unsafe"]
+
+# From a line of our own, these mean that the line is wrong. From inside a library they are how it
+# trips over its input.
+_MISTAKES = (
+    *(NameError, TypeError, AttributeError, AssertionError, NotImplementedError),
+    *(LookupError, ArithmeticError, StopIteration, RecursionError),
 )
 
 
 class Refusal(Exception):
     """The document is not readable. Only `corrupt` gives the format's next reader a look."""
 
-    def __init__(
-        self,
-        reason: Literal["unsupported", "corrupt", "encrypted", "too_large", "unsafe"],
-        message: str,
-    ) -> None:
+    def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+class Locked(Refusal):
+    """The right password would open it."""
+
+    def __init__(self, password: str | None) -> None:
+        super().__init__(
+            "encrypted", "the password is wrong" if password else "it needs a password"
+        )
 
 
 class Enough(BaseException):
     """All that was asked for has been sent. No Exception, so that no handler swallows it."""
 
 
-def password_refusal(password: str | None) -> Refusal:
-    return Refusal("encrypted", "the password is wrong" if password else "it needs a password")
+@contextmanager
+def following_offsets(what: str) -> Iterator[None]:
+    """Around code that indexes by the file's own numbers, where one out of range is its fault."""
+    try:
+        yield
+    except (IndexError, OverflowError):
+        raise Refusal("corrupt", f"{what} is cut off or broken") from None
 
 
 def damage_message(error: BaseException) -> str:
@@ -38,11 +54,17 @@ def damage_message(error: BaseException) -> str:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    if isinstance(error, Refusal):
-        return False
-    if isinstance(error, OSError) and error.errno == errno.ENOMEM:
-        return True
-    return isinstance(error, MemoryError) or bool(_ALLOCATION.search(str(error)[:200]))
+    """Code that calls a library with its own way of saying so raises MemoryError for it."""
+    return isinstance(error, MemoryError) or (
+        isinstance(error, OSError) and error.errno == errno.ENOMEM
+    )
+
+
+def _raised_by_us(error: BaseException) -> bool:
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    return not trace or trace.tb_frame.f_globals.get("__name__", "").startswith("sandboxx_guest")
 
 
 def is_damage(error: BaseException) -> bool:
@@ -52,4 +74,8 @@ def is_damage(error: BaseException) -> bool:
     """
     if isinstance(error, Refusal):
         return error.reason == "corrupt"
-    return not isinstance(error, Enough | ImportError) and not is_out_of_memory(error)
+    if isinstance(error, Enough | ImportError | SystemExit | KeyboardInterrupt):
+        return False
+    if isinstance(error, _MISTAKES) and _raised_by_us(error):
+        return False
+    return not is_out_of_memory(error)

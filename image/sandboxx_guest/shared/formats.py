@@ -4,6 +4,8 @@ Each reader's name maps to a module of `readers/` with `read(document, out)`. Th
 format or reader name that is not here.
 """
 
+PICTURES = ("png", "jpeg", "tiff", "webp", "bmp", "gif")
+
 READERS: dict[str, dict[str, str]] = {
     "pdf": {"pymupdf": "pdf.reader", "pdf_oxide": "pdf.oxide"},
     "docx": {"docx_xml": "word.docx.reader", "office_oxide": "common.office_oxide"},
@@ -17,8 +19,58 @@ READERS: dict[str, dict[str, str]] = {
     "odt": {"odf_xml": "opendocument.reader", "anydoc": "common.anydoc"},
     "ods": {"odf_xml": "opendocument.reader", "calamine": "opendocument.calamine"},
     "odp": {"odf_xml": "opendocument.reader", "anydoc": "common.anydoc"},
+    "odg": {"odf_xml": "opendocument.reader"},
+    "wordml": {"wordml_xml": "word.wordml"},
+    "spreadsheetml": {"spreadsheetml_xml": "sheets.spreadsheetml"},
+    "eml": {"email": "mail.eml"},
+    "mhtml": {"email": "mail.eml"},
+    "mbox": {"mbox": "mail.mbox"},
+    "msg": {"msg_streams": "mail.msg"},
+    "tnef": {"tnefparse": "mail.tnef"},
+    "zip": {"zipfile": "archives.zip"},
+    "tar": {"tarfile": "archives.tar"},
+    **{name: {"decompressor": "archives.compressed"} for name in ("gz", "bz2", "xz")},
+    **{name: {"libarchive": "archives.libarchive"} for name in ("7z", "rar")},
+    "html": {"selectolax": "web.html"},
+    "xml": {"xml_text": "web.xml"},
+    "epub": {"epub": "web.epub"},
+    "markdown": {"markdown": "plain.markdown"},
+    "csv": {"csv": "plain.csv"},
+    "txt": {"plain_text": "plain.txt"},
+    **{name: {"pillow": "pictures.reader"} for name in PICTURES},
 }
 
-# The reader of `--layout`, for PDF only.
+# Readers that the host asks for by name, and never as a format's next.
 LAYOUT_READER = "liteparse"
-LAYOUT_MODULE = "pdf.layout"
+OCR_READER = "tesseract"
+SPECIAL_READERS = {LAYOUT_READER: "pdf.layout", OCR_READER: "pictures.ocr"}
+OCR_FORMATS = ("pdf", *PICTURES)
+
+# A module with `report(document, out)`, for formats whose metadata, active content and embedded
+# files lie in the container, and so are the same whichever reader gives the text.
+DETAILS: dict[str, str] = dict.fromkeys(
+    ("docx", "xlsx", "xlsb", "pptx", "doc", "xls", "ppt", "odt", "ods", "odp", "odg"),
+    "details.office",
+)
+
+# The endings of a file's name that a reader is told, since content cannot tell these formats apart.
+SUFFIXES = {
+    "md": "markdown",
+    "markdown": "markdown",
+    "csv": "csv",
+    "tsv": "csv",
+    "txt": "txt",
+    "htm": "html",
+    "html": "html",
+    "eml": "eml",
+}
+
+
+def module_of(format_name: str, reader: str) -> str:
+    module = READERS[format_name].get(reader) or SPECIAL_READERS[reader]
+    return f"sandboxx_guest.readers.{module}"
+
+
+def first_share(format_name: str, wanted: int, share: int | None) -> int:
+    """How many of the wanted pages a job reads. The host spreads the rest over its free cores."""
+    return share if share and format_name == "pdf" and wanted > 4 * share else wanted

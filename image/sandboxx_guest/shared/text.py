@@ -10,21 +10,39 @@ MAX_TABS = 256
 
 _INVISIBLE = re.compile("[\u00ad\u202a-\u202e\u2066-\u2069]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL_BYTES = bytes([*range(0x09), *range(0x0B, 0x20), 0x7F])
+_SUSPECT_UTF8 = re.compile(rb"\xc2[\x80-\x9f\xad]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
+_TAB_RUN = "\t" * MAX_TABS
 _BLANKS = re.compile("  +")
-_MANY_TABS = re.compile("\t" * MAX_TABS + "\t+")
+_MANY_TABS = re.compile(_TAB_RUN + "\t+")
 _EMPTY_LINES = re.compile("\n\n\n+")
 
 
+def _may_hold_controls(text: str) -> bool:
+    """Searching bytes is many times faster than the expressions, and most text needs none."""
+    encoded = text.encode("utf-8", "surrogatepass")
+    if len(encoded.translate(None, _CONTROL_BYTES)) < len(encoded):
+        return True
+    return not text.isascii() and bool(_SUSPECT_UTF8.search(encoded))
+
+
 def _squeeze(text: str) -> str:
-    text = _CONTROL.sub(" ", _INVISIBLE.sub("", text))
-    text = _BLANKS.sub(" ", text.replace("\u2028", "\n").replace("\u2029", "\n"))
-    for edge in "\t\n":
-        text = text.replace(" " + edge, edge).replace(edge + " ", edge)
-    text = _MANY_TABS.sub("\t" * MAX_TABS, text)
-    if "\t\n" in text:
-        *lines, last = text.split("\n")
-        text = "\n".join([*(line.rstrip("\t") for line in lines), last])
-    return _EMPTY_LINES.sub("\n\n", text)
+    if _may_hold_controls(text):
+        text = _CONTROL.sub(" ", _INVISIBLE.sub("", text))
+        text = text.replace("\u2028", "\n").replace("\u2029", "\n")
+    if " " in text:
+        if "  " in text:
+            text = _BLANKS.sub(" ", text)
+        for edge in "\t\n":
+            if edge in text:
+                text = text.replace(" " + edge, edge).replace(edge + " ", edge)
+    if "\t" in text:
+        if _TAB_RUN in text:
+            text = _MANY_TABS.sub(_TAB_RUN, text)
+        if "\t\n" in text:
+            *lines, last = text.split("\n")
+            text = "\n".join([*(line.rstrip("\t") for line in lines), last])
+    return _EMPTY_LINES.sub("\n\n", text) if "\n\n\n" in text else text
 
 
 class Cleaner:

@@ -7,7 +7,7 @@ records both start with a HEADER.
 
 import struct
 
-VERSION = 1
+VERSION = 2
 
 # Kind, options' length, document's length, seconds allowed.
 JOB = struct.Struct(">cIQd")
@@ -17,7 +17,7 @@ CHECK_JOB = b"C"  # one of the doctor's checks; it has no document
 # Kind, payload's length.
 HEADER = struct.Struct(">cI")
 MAX_PAYLOAD = 1 << 19
-MAX_JSON = 1 << 13
+MAX_JSON = 1 << 15
 
 # Frames, written by the supervisor.
 HELLO = b"H"  # JSON: the protections found in force
@@ -32,9 +32,16 @@ READER = b"r"  # JSON: format, reader (null until one is chosen)
 COUNT = b"c"  # JSON: pages, encrypted
 PAGE = b"p"  # JSON: number, label
 TEXT = b"t"  # UTF-8, whole characters
+MARKS = b"m"  # the open page's marks, in order, after all of its text; see marks.py
+LINKS = b"l"  # UTF-8: targets of the open page's links, one a line, before its marks
 PAGE_END = b"q"  # JSON: cut
 WARNING = b"w"  # JSON: code, message; about the open page, or else the document
-END = b"e"  # JSON: outcome, message
+METADATA = b"a"  # JSON: key, value
+ACTIVE = b"v"  # JSON: kind, detail
+CHILD = b"k"  # JSON: name
+BYTES = b"b"  # bytes of the open child
+CHILD_END = b"z"  # JSON: reason (null if it is whole), message, size
+END = b"e"  # JSON: outcome, message, unpacked, more_children, locked
 
 # The reader's exit status that must go with each outcome of an END record.
 OUTCOME_STATUS = {
@@ -52,9 +59,19 @@ DEADLINE_GRACE_SECONDS = 2
 CPU_GRACE_SECONDS = 5
 IDLE_SECONDS = 600  # how long a sandbox waits for a job
 
-WARNING_CODES = ("no_text_layer", "damaged", "embedded_files")
+WARNING_CODES = ("no_text_layer", "damaged", "embedded_files", "hidden_text")
 MAX_WARNINGS = 64  # different ones in a document
-MAX_PAGE_WARNINGS = 4
+MAX_PAGE_WARNINGS = 6
 MAX_PAGES = 100_000
 MAX_LABEL = 100
 MAX_MESSAGE = 300
+
+METADATA_KEYS = (
+    *("title", "author", "subject", "keywords", "language", "application"),
+    *("created", "modified", "to", "cc"),
+)
+MAX_METADATA = 2048  # characters of one value
+ACTIVE_KINDS = ("macro", "javascript", "launch", "dde", "external_reference", "executable")
+MAX_ACTIVE = 16  # of each kind
+MAX_NAME = 1024
+CHILD_REFUSALS = ("unsupported", "corrupt", "encrypted", "too_large", "unsafe")

@@ -1,5 +1,6 @@
 """Pages that were read before, by document, image, layout mode, page and reader."""
 
+import codecs
 import json
 import logging
 import sqlite3
@@ -7,41 +8,65 @@ import sys
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from sandboxx.files import database
+from sandboxx.files.spool import Spool
+from sandboxx.model.content import Attachment, Details, Extent, PageText, Remark
 from sandboxx.model.errors import OutputError
-from sandboxx.model.result import slices
-from sandboxx.pipeline.assemble import Draft
-from sandboxx.protocol.records import PageText, Remark
+from sandboxx.model.result import Active
+from sandboxx_guest.shared import formats, marks
 
-Key = tuple[str, str]  # the document's SHA-256 and the image's name
+Key = tuple[str, str]  # the document's SHA-256 and the image's name, with any unusual options
 
 FILE_NAME = "pages.sqlite3"
 # Text is compressed, which also gives it a checksum.
 FORMAT = database.Format(
     "cache",
     application_id=0x53425843,
-    version=1,
+    version=2,
     schema="""
     CREATE TABLE documents (
         id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL, image TEXT NOT NULL, layout INTEGER NOT NULL,
         format TEXT NOT NULL, page_count INTEGER NOT NULL, warnings TEXT NOT NULL,
-        used REAL NOT NULL, UNIQUE (sha256, image, layout));
+        used REAL NOT NULL, details TEXT, UNIQUE (sha256, image, layout));
     CREATE INDEX documents_by_use ON documents (used);
     CREATE TABLE pages (
         document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, number INTEGER NOT NULL,
         reader TEXT NOT NULL, rescued INTEGER NOT NULL, label TEXT, warnings TEXT NOT NULL,
-        text BLOB NOT NULL, UNIQUE (document, number, reader))
+        text BLOB NOT NULL, marks BLOB, targets BLOB, UNIQUE (document, number, reader))
     """,
+    migrations={
+        # Version 1 knew of no details, so its documents have none to read.
+        1: """
+        ALTER TABLE documents ADD details TEXT; UPDATE documents SET details = '{}';
+        ALTER TABLE pages ADD marks BLOB; ALTER TABLE pages ADD targets BLOB
+        """
+    },
 )
 _MOST_AT_ONCE = 32 << 20  # SQLite makes two more copies of a row as it writes it
-_DAMAGE = (sqlite3.Error, OSError, zlib.error, ValueError, TypeError)
+_DAMAGE = (sqlite3.Error, OSError, zlib.error, ValueError, TypeError, KeyError)
+_PIECE = (1 << 18) // marks.MARK.size * marks.MARK.size
 
 log = logging.getLogger("sandboxx")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A stored file, but for its pages."""
+
+    format: str
+    page_count: int
+    layout: bool
+    remarks: Sequence[Remark]
+    details: Details | None = None
+    refusal: tuple[str, str] | None = None  # a reason and a message
+    key: Key = ("", "")
+    row: int = 0
 
 
 class Cache:
@@ -54,32 +79,62 @@ class Cache:
         self._db: sqlite3.Connection | None = None
         self._warned = False
 
-    def load(self, key: Key, draft: Draft, wants_layout: Callable[[], bool]) -> None:
-        """Fill the draft. `wants_layout` is asked once the draft has a format and a page count."""
+    def entries(self, key: Key) -> list[Entry]:
+        """One for each layout mode in which the file was read."""
         try:
             with self._transaction() as db:
-                _load(db, key, draft, wants_layout)
+                rows = db.execute(
+                    """UPDATE documents SET used = ? WHERE sha256 = ? AND image = ?
+                    RETURNING id, layout, format, page_count, warnings, details""",
+                    (time.time(), *key),
+                ).fetchall()
+            return [_entry(key, *row) for row in rows]
         except _DAMAGE as error:
-            draft.format, draft.page_count, draft.layout = None, None, False
-            draft.pages, draft.remarks = {}, []
             self._warn(error)
+            return []
 
-    def store(self, key: Key, draft: Draft) -> None:
-        if not (rows := _rows(draft, min(self._size // 2, _MOST_AT_ONCE))):
+    def load_pages(
+        self, entry: Entry, numbers: Iterable[int], pages: dict[int, PageText], spool: Spool
+    ) -> bool:
+        """False if the entry is damaged or gone. `numbers` may look at `pages` as they come."""
+        try:
+            with self._transaction() as db:
+                # A row's id may have gone to another document since.
+                known = "SELECT 1 FROM documents WHERE id = ? AND sha256 = ? AND image = ?"
+                if not db.execute(known, (entry.row, *entry.key)).fetchone():
+                    return False
+                for number in numbers:
+                    row = db.execute(
+                        """SELECT label, reader, warnings, text, marks, targets FROM pages
+                        WHERE document = ? AND number = ? AND NOT rescued ORDER BY reader != ?""",
+                        (entry.row, number, formats.OCR_READER),
+                    ).fetchone()
+                    if row:
+                        pages[number] = _page(number, spool, *row)
+        except _DAMAGE as error:
+            self._warn(error)
+            return False
+        return True
+
+    def store(self, key: Key, entry: Entry, pages: Iterable[PageText], spool: Spool) -> None:
+        details = _details(entry)
+        rows = _rows(pages, spool, min(self._size // 2, _MOST_AT_ONCE) - len(details or ""))
+        if rows is None:
             return
         try:
             with self._transaction() as db:
                 (document,) = db.execute(
-                    """INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT
+                    """INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT
                     (sha256, image, layout) DO UPDATE SET page_count = excluded.page_count,
-                    warnings = excluded.warnings, used = excluded.used RETURNING id""",
+                    warnings = excluded.warnings, used = excluded.used,
+                    details = coalesce(excluded.details, details) RETURNING id""",
                     (
-                        *(*key, draft.layout, draft.format, draft.page_count),
-                        *(json.dumps(draft.remarks), time.time()),
+                        *(*key, entry.layout, entry.format, entry.page_count),
+                        *(json.dumps(entry.remarks), time.time(), details),
                     ),
                 ).fetchone()
                 db.executemany(
-                    "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, 0, ?, ?, ?, ?, ?)",
                     ((document, *row) for row in rows),
                 )
                 oldest = "DELETE FROM documents WHERE used = (SELECT min(used) FROM documents)"
@@ -143,50 +198,77 @@ class Cache:
             log.warning("%s", self._complaint(error))
 
 
-def _load(db: sqlite3.Connection, key: Key, draft: Draft, wants_layout: Callable[[], bool]) -> None:
-    query = "SELECT id, layout, format, page_count, warnings FROM documents"
-    modes = db.execute(f"{query} WHERE sha256 = ? AND image = ?", key).fetchall()
-    for document, layout, draft.format, draft.page_count, warnings in modes:
-        draft.layout = wants_layout()
-        if layout != draft.layout:
-            continue
-        db.execute("UPDATE documents SET used = ? WHERE id = ?", (time.time(), document))
-        draft.remarks = list(_remarks(warnings))
-        for number in draft.needed():
-            row = db.execute(
-                """SELECT label, reader, text, warnings, rescued FROM pages
-                WHERE document = ? AND number = ? ORDER BY rescued""",
-                (document, number),
-            ).fetchone()
-            if row:
-                label, reader, packed, remarks, rescued = row
-                text, reader = zlib.decompress(packed).decode(), sys.intern(reader)
-                draft.pages[number] = PageText(
-                    number, label, reader, text, _remarks(remarks), False, bool(rescued), True
-                )
-        return
+def _entry(
+    key: Key, row: int, layout: int, name: str, page_count: int, warnings: str, details: str | None
+) -> Entry:
+    entry = Entry(name, page_count, bool(layout), _remarks(warnings), key=key, row=row)
+    if details is None:
+        return entry
+    stored = json.loads(details)
+    found = Details(
+        stored.get("metadata", {}),
+        [Active(**item) for item in stored.get("active", ())],
+        [Attachment(**item) for item in stored.get("children", ())],
+        unpacked=stored.get("unpacked", 0),
+    )
+    refusal = stored.get("refusal")
+    return replace(entry, details=found, refusal=refusal and (refusal[0], refusal[1]))
 
 
-def _rows(draft: Draft, room: int) -> list[tuple[object, ...]]:
-    """The pages to store; none if they need more room, so that no document evicts all others."""
+def _details(entry: Entry) -> str | None:
+    if not (entry.details or entry.refusal):
+        return None
+    return json.dumps(asdict(entry.details or Details()) | {"refusal": entry.refusal})
+
+
+def _page(
+    number: int, spool: Spool, label: str | None, reader: str, remarks: str, *packed: bytes | None
+) -> PageText:
+    page = PageText(number, label, sys.intern(reader), remarks=_remarks(remarks), stored=True)
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    for piece in _unpack(packed[0]):
+        text = decoder.decode(piece)
+        page.length += len(text)
+        page.text += (spool.keep(text.encode()),)
+    page.marks = tuple(map(spool.keep, _unpack(packed[1])))
+    page.targets = (spool.keep(b"".join(_unpack(packed[2]))),) if packed[2] else ()
+    return page
+
+
+def _rows(pages: Iterable[PageText], spool: Spool, room: int) -> list[tuple[object, ...]] | None:
+    """None if they need more room, so that no document evicts all others."""
     rows: list[tuple[object, ...]] = []
-    for page in draft.pages.values():
-        if not page.stored and not page.cut and (page.text or not page.rescued):
-            remarks, packed = json.dumps(page.remarks), _pack(page.text)
-            room -= len(remarks) + len(packed) + len((page.label or "").encode())
-            if room < 0:
-                return []
-            rows.append((page.number, page.reader, page.rescued, page.label, remarks, packed))
-    return rows
+    for page in pages:
+        remarks = json.dumps(page.remarks)
+        packed = [_pack(extents, spool, room) for extents in (page.text, page.marks, page.targets)]
+        room -= len(remarks) + sum(map(len, packed)) + len((page.label or "").encode())
+        if room < 0:
+            return None
+        rows.append((page.number, page.reader, page.label, remarks, *packed))
+    return rows if room >= 0 else None
 
 
-def _pack(text: str) -> bytearray:
-    """In slices, so that a long page is not held twice."""
+def _pack(extents: Sequence[Extent], spool: Spool, room: int) -> bytearray:
     packer, packed = zlib.compressobj(1), bytearray()
-    for piece in slices(text):
-        packed += packer.compress(piece.encode())
-    packed += packer.flush()
-    return packed
+    for extent in extents:
+        if len(packed) <= room:
+            packed += packer.compress(spool.read(extent))
+    return packed + packer.flush() if extents else packed
+
+
+def _unpack(packed: bytes | None) -> Iterator[bytes]:
+    """In pieces of whole marks, so that a long page is never in memory."""
+    unpacker = zlib.decompressobj()
+    while packed and not unpacker.eof:
+        piece = unpacker.decompress(packed, _PIECE)
+        packed = unpacker.unconsumed_tail
+        while not packed and not unpacker.eof and len(piece) == _PIECE:
+            yield piece
+            piece = unpacker.decompress(b"", _PIECE)
+        if not packed and not unpacker.eof:
+            raise zlib.error("a page is cut off")
+        if piece:
+            yield piece
 
 
 def _remarks(stored: str) -> tuple[Remark, ...]:

@@ -18,9 +18,9 @@ from sandboxx.files.output_tree import Mirror, common_folder
 from sandboxx.files.source import Listed
 from sandboxx.model import ranges, units
 from sandboxx.model.errors import ConfigError, InputError, OutputError
+from sandboxx.model.request import Request
 from sandboxx.model.result import Result, json_pieces
 from sandboxx.pipeline.extractor import Extractor
-from sandboxx.pipeline.reading import Request
 from sandboxx_guest.shared.text import one_line
 
 if TYPE_CHECKING:

@@ -14,9 +14,9 @@ from sandboxx.files.atomic import write_atomically
 from sandboxx.files.source import Listed, Source
 from sandboxx.model import ranges
 from sandboxx.model.errors import ConfigError
+from sandboxx.model.request import Request
 from sandboxx.model.result import json_pieces, text_pieces
 from sandboxx.pipeline.extractor import Extractor
-from sandboxx.pipeline.reading import Request
 
 EXAMPLES = (
     "sandboxx extract report.pdf",

@@ -6,6 +6,7 @@ import typer
 
 from sandboxx.cli import options, terminal
 from sandboxx.config.settings import Settings
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import ConfigError
 from sandboxx.sandbox import engines
 
@@ -22,7 +23,7 @@ def build(
     if tag and engines.name_of(settings) != "docker":
         raise ConfigError("--tag names a Docker image, and the engine is bubblewrap; leave it out")
     with closing(engines.create(replace(settings, image=None, build=True))) as engine:
-        engine.prepare(lambda: None)
+        engine.prepare(Deadline())
         if tag:
             from sandboxx.sandbox.engines.docker.engine import DockerEngine
 

@@ -66,7 +66,11 @@ class _Tally:
 
 
 @options.with_settings(
-    *options.LIMITS, "max_text", "metrics_file", *options.BULK, defaults={"jobs": 1}
+    *options.LIMITS,
+    *options.CONTENT,
+    "metrics_file",
+    *options.BULK,
+    defaults={"jobs": 1, "max_text": "16Mi"},
 )
 def command(
     settings: Settings,

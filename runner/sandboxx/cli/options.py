@@ -14,7 +14,7 @@ from sandboxx.config import settings
 from sandboxx.model.errors import ConfigError
 
 _ENGINE, _LIMITS, _LAYOUT, _BULK = "Engine", "Limits", "Layout", "Bulk"
-_KEEPING = "Cache and metrics"
+_CONTENT, _KEEPING = "What is read", "Cache and metrics"
 # Setting: help panel, placeholder, help, default as shown.
 _FLAGS = {
     "engine": (_ENGINE, "NAME", "auto, docker or bubblewrap.", "auto"),
@@ -28,7 +28,16 @@ _FLAGS = {
     "timeout": (_LIMITS, "TIME", "Time for one attempt.", "60s"),
     "attempts": (_LIMITS, "N", "Sandboxes that one document may use up.", "3"),
     "max_input": (_LIMITS, "SIZE", "Largest document.", "128MiB"),
-    "max_text": (_LIMITS, "SIZE", "Characters after which the text is cut.", "16Mi"),
+    "max_text": (_LIMITS, "SIZE", "Characters after which the text is cut.", "128Mi"),
+    "deadline": (_LIMITS, "TIME", "Time for a document, with retries, OCR and children.", "1h"),
+    "max_unpacked": (_LIMITS, "SIZE", "All that one document may inflate to.", "2GiB"),
+    "to": (_CONTENT, "NAME", "text, markdown or html.", "text"),
+    "formats": (_CONTENT, "LIST", "Read only these formats, such as pdf,docx.", "all"),
+    "depth": (_CONTENT, "N", "Levels of attached and embedded files to read.", "8"),
+    "max_children": (_CONTENT, "N", "Files to read inside one document.", "100000"),
+    "ocr": (_CONTENT, "WHEN", "Read scans and photos: auto, always or never.", "auto"),
+    "ocr_language": (_CONTENT, "NAMES", "Tesseract's models, such as deu+eng.", "detected"),
+    "tessdata": (_ENGINE, "DIR", "The OCR data that goes into the image.", "the system's"),
     "layout_max_pages": (_LAYOUT, "N", "With more pages, use the light reader.", "30"),
     "layout_timeout": (_LAYOUT, "TIME", "Time for the layout reader.", "60s"),
     "layout_memory": (_LAYOUT, "SIZE", "Memory for the layout reader.", "4GiB"),
@@ -39,12 +48,13 @@ _FLAGS = {
     "reuse": (_BULK, "N", "Documents that share a sandbox, in turn. Faster, and weaker.", "1"),
 }
 
-ENGINE = ("engine", "runtime", "image", "base", "build")
+ENGINE = ("engine", "runtime", "image", "base", "build", "tessdata")
 SANDBOX = (*ENGINE, "memory", "cpus", "pids")
-LIMITS = (*SANDBOX, "timeout", "attempts", "max_input")
+LIMITS = (*SANDBOX, "timeout", "attempts", "deadline", "max_input", "max_unpacked", "formats")
+CONTENT = ("max_text", "depth", "max_children", "ocr", "ocr_language")
 LAYOUT = ("layout_max_pages", "layout_timeout", "layout_memory")
 CACHE = ("cache", "cache_size")
-READING = (*LIMITS, "max_text", *LAYOUT, *CACHE, "metrics_file")
+READING = (*LIMITS, *CONTENT, "to", *LAYOUT, *CACHE, "metrics_file")
 BULK = ("jobs", "reuse")
 
 _LONGEST_PASSWORD = 1 << 12

@@ -13,7 +13,7 @@ from sandboxx.config.settings import Settings
 from sandboxx.model import units
 from sandboxx.model.errors import ConfigError
 from sandboxx.pipeline.extractor import Extractor
-from sandboxx.server.rules import Terms
+from sandboxx.server.rules import Rules
 
 if TYPE_CHECKING:
     from sandboxx.server.running import Server
@@ -79,7 +79,8 @@ def _serve_until_stopped(server: "Server", url: str, grace: float) -> None:
 
 
 @options.with_settings(
-    *options.LIMITS, "max_text", *options.LAYOUT, "jobs", defaults={"max_input": "50 MB"}
+    *(*options.LIMITS, *options.CONTENT, *options.LAYOUT, "jobs"),
+    defaults={"max_input": "50 MB", "max_text": "16Mi", "deadline": "120s"},
 )
 def command(
     settings: Settings,
@@ -103,9 +104,6 @@ def command(
         int | None,
         _option(metavar="N", min=0, help="Uploads held beyond --jobs. Default: 8 for each job."),
     ] = None,
-    deadline: Annotated[
-        str, _option(metavar="TIME", help="Time for the queue and all attempts. Default: 120s.")
-    ] = "120s",
     client_timeout: Annotated[
         str, _option(metavar="TIME", help="How far a slow client may fall behind. Default: 20s.")
     ] = "20s",
@@ -124,19 +122,19 @@ def command(
     # A shared sandbox or a cache would let one client learn of another's document.
     jobs = settings.jobs or default_jobs(settings.memory)
     settings = replace(settings, jobs=jobs, reuse=1, cache=None, metrics_file=None)
-    terms = Terms(
+    rules = Rules(
         token=_token(token_file),
         anonymous=allow_anonymous,
         allow_layout=allow_layout,
         queue=_QUEUE_PER_JOB * jobs if queue is None else queue,
-        deadline=_seconds("--deadline", deadline),
+        deadline=settings.deadline,
         client_timeout=_seconds("--client-timeout", client_timeout),
     )
     with (
-        access.listen(host, port, guarded=bool(terms.token) or allow_anonymous) as listener,
-        Extractor(settings, warm=jobs, metered=True) as extractor,
+        access.listen(host, port, guarded=bool(rules.token) or allow_anonymous) as listener,
+        Extractor(settings, warm=jobs, metered=True, lend_cores=False) as extractor,
     ):
         address, port = listener.getsockname()[:2]
         url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
-        server = Server(Service(extractor, terms), listener)
-        _serve_until_stopped(server, url, terms.deadline + terms.client_timeout)
+        server = Server(Service(extractor, rules), listener)
+        _serve_until_stopped(server, url, rules.deadline + rules.client_timeout)

@@ -11,9 +11,9 @@ from sandboxx.cli.exits import Exit
 from sandboxx.config.settings import Settings
 from sandboxx.files.atomic import write_atomically
 from sandboxx.model.errors import EngineError
+from sandboxx.model.request import Request
 from sandboxx.model.units import show_size
 from sandboxx.pipeline.extractor import Extractor
-from sandboxx.pipeline.reading import Request
 from sandboxx.sweep import manifest as sweep
 
 EXAMPLES = (
@@ -28,7 +28,9 @@ def _cells(row: sweep.Row) -> tuple[str, ...]:
     return row.file, row.outcome, str(row.attempts), f"{row.seconds:.2f} s", memory, verdict
 
 
-@options.with_settings(*options.LIMITS, "max_text", *options.LAYOUT, "metrics_file", *options.BULK)
+@options.with_settings(
+    *options.LIMITS, *options.CONTENT, *options.LAYOUT, "metrics_file", *options.BULK
+)
 def command(
     settings: Settings,
     folder: Annotated[str, typer.Argument(metavar="DIR", help="The documents.")],

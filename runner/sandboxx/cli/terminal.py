@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _ADVICE = {
-    "unsupported": "sandboxx reads PDF, Office, OpenDocument and RTF files",
     "corrupt": "get another copy",
     "unsafe": "treat it as hostile",
     "oom": "retry later, or raise --memory",
@@ -109,7 +108,7 @@ def is_terminal(stream: TextIO | None) -> bool:
 def explain(result: Result) -> str:
     """Why a document was not read, and what to do about it."""
     advice = _ADVICE.get(result.reason or "")
-    if result.reason == "encrypted" and str(result.message).endswith(("a password", "is wrong")):
+    if result.reason == "encrypted" and result._locked:
         advice = "give it with --password-file or SANDBOXX_PASSWORD"
     reason = "" if result.status == "error" else f"{result.reason}: "
     return f"{reason}{result.message}" + (f"; {advice}" if advice else "")

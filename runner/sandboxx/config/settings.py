@@ -1,20 +1,38 @@
 """Settings, from keywords or flags, SANDBOXX_* variables and a TOML file, in that order."""
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from sandboxx.model import units
 from sandboxx.model.errors import ConfigError
+from sandboxx_guest.shared.formats import READERS
 
 ENGINES = ("auto", "docker", "bubblewrap")
+OUTPUTS = ("text", "markdown", "html")
+OCR_MODES = ("auto", "always", "never")
 _MIB = 1 << 20
 _DAY = 86_400
 
 
-class Options(TypedDict, total=False):
+class ReadOptions(TypedDict, total=False):
+    """The options that may also differ from one call of a `Sandbox` to the next."""
+
+    to: Literal["text", "markdown", "html"]
+    formats: str | Iterable[str]
+    depth: int
+    max_children: int
+    max_unpacked: int | str
+    max_text: int | str
+    deadline: float | str
+    ocr: Literal["auto", "always", "never"]
+    ocr_language: str
+
+
+class Options(ReadOptions, total=False):
     """The keyword options of `extract` and `Sandbox`. Sizes and times may be strings: "512m"."""
 
     config: str | os.PathLike[str]
@@ -29,7 +47,7 @@ class Options(TypedDict, total=False):
     timeout: float | str
     attempts: int
     max_input: int | str
-    max_text: int | str
+    tessdata: str | os.PathLike[str]
     layout_max_pages: int
     layout_timeout: float | str
     layout_memory: int | str
@@ -40,9 +58,30 @@ class Options(TypedDict, total=False):
     reuse: int
 
 
-def _engine(value: object) -> str:
-    if value not in ENGINES:
-        raise ValueError(f"expected one of {', '.join(ENGINES)}")
+def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
+    def parse(value: object) -> str:
+        if value not in choices:
+            raise ValueError(f"expected one of {', '.join(choices)}")
+        return str(value)
+
+    return parse
+
+
+def _formats(value: object) -> tuple[str, ...]:
+    listed = value.split(",") if isinstance(value, str) else value
+    names = (
+        {str(name).strip().lower() for name in listed} if isinstance(listed, Iterable) else set()
+    )
+    if names == {"all"}:
+        return tuple(READERS)
+    if not (names := names - {""}) or names - READERS.keys():
+        raise ValueError(f"expected all, or some of {','.join(READERS)}")
+    return tuple(name for name in READERS if name in names)
+
+
+def _languages(value: object) -> str:
+    if not re.fullmatch(r"\w{1,40}(\+\w{1,40}){0,7}", str(value), re.ASCII):
+        raise ValueError("expected Tesseract's names, such as deu+eng")
     return str(value)
 
 
@@ -64,7 +103,7 @@ def _setting(
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    engine: str = _setting("auto", _engine)
+    engine: str = _setting("auto", _one_of(ENGINES))
     runtime: str | None = _setting(None, _name)
     image: str | None = _setting(None, _name)
     base: str | None = _setting(None, _name)
@@ -75,7 +114,16 @@ class Settings:
     timeout: float = _setting(60.0, units.seconds, 0.001, _DAY)
     attempts: int = _setting(3, units.count, 1, 100)
     max_input: int = _setting(128 * _MIB, units.size, 1, 1 << 50)
-    max_text: int = _setting(16 * _MIB, units.size, 1, 1 << 50)
+    max_text: int = _setting(128 * _MIB, units.size, 1, 1 << 50)
+    to: str = _setting("text", _one_of(OUTPUTS))
+    formats: tuple[str, ...] = _setting(tuple(READERS), _formats)
+    depth: int = _setting(8, units.count, 0, 64)
+    max_children: int = _setting(100_000, units.count, 0, 1 << 30)
+    max_unpacked: int = _setting(2048 * _MIB, units.size, 1, 1 << 50)
+    deadline: float = _setting(3600.0, units.seconds, 0.001, 30 * _DAY)
+    ocr: str = _setting("auto", _one_of(OCR_MODES))
+    ocr_language: str | None = _setting(None, _languages)
+    tessdata: Path | None = _setting(None, _path)
     layout_max_pages: int = _setting(30, units.count, 1, 1 << 30)
     layout_timeout: float = _setting(60.0, units.seconds, 0.001, _DAY)
     layout_memory: int = _setting(4096 * _MIB, units.size, 32 * _MIB, 1 << 50)
@@ -135,3 +183,10 @@ def load(
         if value is not None and name != "config":
             values[name] = _parse(name, value, spell(name))
     return Settings(**values)
+
+
+def for_one_call(settings: Settings, given: Mapping[str, object]) -> Settings:
+    if unknown := given.keys() - ReadOptions.__annotations__.keys():
+        raise ConfigError(f"{min(unknown)} cannot be set for one call; give it to Sandbox()")
+    changes: dict[str, Any] = {n: _parse(n, v, n) for n, v in given.items() if v is not None}
+    return replace(settings, **changes) if changes else settings

@@ -7,12 +7,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 from sandboxx.config.settings import Settings
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError, Violation
 from sandboxx.model.units import show_size
-from sandboxx.protocol.records import Fields
+from sandboxx.protocol.fields import Fields
 from sandboxx.sandbox import engines
 from sandboxx.sandbox.engines.base import ENVIRONMENT, Engine, Limits
-from sandboxx.sandbox.session import STOPPED_ITSELF, Conversation, Ending
+from sandboxx.sandbox.session import STOPPED_ITSELF, Ending, Session
 from sandboxx_guest.shared import wire
 from sandboxx_guest.shared.text import one_line
 
@@ -52,12 +53,12 @@ class _Examination:
         self._identity: Fields | None = None
 
     @contextmanager
-    def _sandbox(self, limits: Limits) -> Iterator[tuple[Conversation, Fields]]:
+    def _sandbox(self, limits: Limits) -> Iterator[tuple[Session, Fields]]:
         """Not verified, unlike a document's, so that each line can tell what it finds."""
         box = self._engine.launch(limits, preload=False)
         try:
-            conversation = Conversation(box, limits)
-            yield conversation, conversation.greet(lambda: None)
+            session = Session(box, limits)
+            yield session, session.greet(Deadline())
         finally:
             box.destroy()
 
@@ -71,8 +72,8 @@ class _Examination:
 
         job = {"check": check, **arguments}
         patience = wire.DEADLINE_GRACE_SECONDS + 3
-        with self._sandbox(limits or self._limits) as (conversation, _):
-            ending = conversation.run(job, None, allowed, keep, lambda: None, patience)
+        with self._sandbox(limits or self._limits) as (session, _):
+            ending = session.run(job, None, allowed, keep, Deadline(), patience)
         return ending, bytes(said[wire.HEADER.size :])
 
     def _ask(self, check: str, limits: Limits | None = None, **arguments: object) -> Fields:
@@ -121,8 +122,8 @@ class _Examination:
         return True, f"denied to a reader: {', '.join(_words(found, 'tried'))}"
 
     def limits(self) -> Answer:
-        with self._sandbox(self._limits) as (conversation, hello):
-            missing = conversation.box.missing_limits(hello)
+        with self._sandbox(self._limits) as (session, hello):
+            missing = session.box.missing_limits(hello)
         if missing:
             return False, f"not in force: {', '.join(missing)}"
         return True, "the sandbox's limits are those that were asked for"
@@ -186,7 +187,7 @@ def _fix_for_start(engine: Engine) -> str:
 def examine(settings: Settings) -> Iterator[Finding]:
     try:
         engine = engines.create(settings)
-        engine.prepare(lambda: None)
+        engine.prepare(Deadline())
         description = engine.describe()
     except EngineError as error:
         detail, _, fix = str(error).rpartition("; ")

@@ -3,8 +3,9 @@
 import fcntl
 import os
 import sqlite3
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 _BUSY_SECONDS = 30
@@ -16,12 +17,13 @@ class ForeignDatabase(sqlite3.Error):
 
 @dataclass(frozen=True)
 class Format:
-    """A new version must come with a migration from each earlier one."""
+    """`migrations` has a script for each earlier version, which brings it to the next."""
 
     name: str
     application_id: int
     version: int
     schema: str
+    migrations: Mapping[int, str] = field(default_factory=dict)
 
 
 def connect(path: Path, form: Format) -> sqlite3.Connection:
@@ -56,7 +58,10 @@ def _set_up(db: sqlite3.Connection, path: Path, form: Format) -> None:
         )
     if db.execute("PRAGMA application_id").fetchone()[0] != form.application_id:
         raise ForeignDatabase(f"it is not a sandboxx {form.name}")
-    if db.execute("PRAGMA user_version").fetchone()[0] != form.version:
+    while (version := db.execute("PRAGMA user_version").fetchone()[0]) in form.migrations:
+        script = form.migrations[version]
+        db.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {version + 1}; COMMIT")
+    if version != form.version:
         raise ForeignDatabase("a later release of sandboxx wrote it")
     db.executescript(
         "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON"

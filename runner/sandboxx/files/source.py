@@ -4,12 +4,14 @@ import hashlib
 import io
 import os
 import stat
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
 
 from sandboxx.files import no_follow
+from sandboxx.files.spool import spool_error
 from sandboxx.model.errors import InputError, TooLarge
 from sandboxx.model.units import show_size
 
@@ -42,14 +44,15 @@ class Listed(os.PathLike[str]):
         return no_follow.open_file(self.top, self.path)
 
 
-class Payload:
+class InputFile:
     """Bytes that can be sent again and again, and are the same each time."""
 
     def __init__(self, file: IO[bytes], max_input: int) -> None:
         self._file = file
+        self._lock = threading.Lock()
         digest = hashlib.sha256()
         self.size = 0
-        for piece in _pieces(file, max_input):
+        for piece in _pieces(file.read, max_input):
             digest.update(piece)
             self.size += len(piece)
         self.sha256 = digest.hexdigest()
@@ -59,8 +62,7 @@ class Payload:
         digest = hashlib.sha256()
         held = b""
         try:
-            self._file.seek(0)
-            for piece in _pieces(self._file, self.size):
+            for piece in _pieces(self._from_the_start(), self.size):
                 yield held
                 digest.update(held := piece)
         except TooLarge:
@@ -69,15 +71,29 @@ class Payload:
             raise InputError(_CHANGED)
         yield held
 
+    def _from_the_start(self) -> Callable[[int], bytes]:
+        """A way to read it that keeps its own place, since several jobs may do so at once."""
+        offset = 0
+
+        def read(size: int) -> bytes:
+            nonlocal offset
+            with self._lock:
+                self._file.seek(offset)
+                piece = self._file.read(size)
+            offset += len(piece)
+            return piece
+
+        return read
+
 
 def too_large(max_input: int) -> TooLarge:
     return TooLarge(f"it is over the input limit of {show_size(max_input)}; raise --max-input")
 
 
-def _pieces(file: IO[bytes], max_input: int) -> Iterator[bytes]:
+def _pieces(read: Callable[[int], bytes], max_input: int) -> Iterator[bytes]:
     left = max_input + 1
     try:
-        while piece := file.read(min(_PIECE, left)):
+        while piece := read(min(_PIECE, left)):
             if not (left := left - len(piece)):
                 raise too_large(max_input)
             yield piece
@@ -109,11 +125,11 @@ def _spool(file: IO[bytes], max_input: int, stack: ExitStack) -> IO[bytes]:
 
     spool = stack.enter_context(tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY))  # noqa: SIM115
     try:
-        for piece in _pieces(file, max_input):
+        for piece in _pieces(file.read, max_input):
             spool.write(piece)
         spool.seek(0)
     except OSError as error:
-        raise InputError(f"it cannot be spooled: {error.strerror}; check TMPDIR") from None
+        raise spool_error(error) from None
     return spool
 
 
@@ -123,11 +139,11 @@ def name_of(source: Source) -> str | None:
 
 
 @contextmanager
-def open_payload(source: Source, max_input: int) -> Iterator[Payload]:
+def open_input(source: Source, max_input: int) -> Iterator[InputFile]:
     if isinstance(source, bytes | bytearray | memoryview):
         if memoryview(source).nbytes > max_input:
             raise too_large(max_input)
-        yield Payload(io.BytesIO(source), max_input)
+        yield InputFile(io.BytesIO(source), max_input)
         return
     with ExitStack() as stack:
         file = (
@@ -142,4 +158,4 @@ def open_payload(source: Source, max_input: int) -> Iterator[Payload]:
             raise too_large(max_input)
         if size is None or file is source:
             file = _spool(file, max_input, stack)
-        yield Payload(file, max_input)
+        yield InputFile(file, max_input)

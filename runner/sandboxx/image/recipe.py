@@ -36,6 +36,11 @@ def digest() -> str:
     return short_hash(*files(), *hashes)
 
 
+def base_digest() -> str:
+    """The same for all but the guest."""
+    return short_hash(*(hashlib.sha256((FOLDER / n).read_bytes()).hexdigest() for n in _FILES))
+
+
 def portable_name(base: str) -> str:
     return f"{REPOSITORY}:{short_hash(digest(), base)}"
 

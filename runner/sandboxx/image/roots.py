@@ -12,11 +12,13 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sandboxx.image import recipe
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 
 log = logging.getLogger("sandboxx")
@@ -40,12 +42,24 @@ def _state(paths: list[str]) -> str:
     return recipe.short_hash(*(f"{s.st_size} {s.st_mtime_ns}" for s in map(os.stat, paths)))
 
 
-def _current() -> Path | None:
+def _valid(stamp_file: Path) -> dict[str, Any] | None:
     try:
-        stamp = json.loads(_stamp().read_bytes())
-        return home() / str(stamp["root"]) if stamp["state"] == _state(stamp["inputs"]) else None
+        stamp: dict[str, Any] = json.loads(stamp_file.read_bytes())
+        return stamp if stamp["state"] == _state(stamp["inputs"]) and stamp["root"] else None
     except (OSError, ValueError, KeyError):
         return None
+
+
+def _current() -> Path | None:
+    return home() / str(stamp["root"]) if (stamp := _valid(_stamp())) else None
+
+
+def _alike(base: str) -> dict[str, Any] | None:
+    """The stamp of a root that differs only in the guest."""
+    stamps = filter(None, map(_valid, home().glob("stamp-*.json")))
+    return next(
+        (s for s in stamps if s.get("base") == base and (home() / s["root"]).is_dir()), None
+    )
 
 
 def image_name(root: Path) -> str:
@@ -58,7 +72,7 @@ def current_name() -> str | None:
 
 
 @contextmanager
-def build_lock(check: Callable[[], None]) -> Iterator[None]:
+def build_lock(deadline: Deadline) -> Iterator[None]:
     """Two first runs at once take turns, and the second finds the work done."""
     try:
         if not home().is_dir():
@@ -70,7 +84,7 @@ def build_lock(check: Callable[[], None]) -> Iterator[None]:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     break
                 except BlockingIOError:
-                    check()
+                    deadline.check()
                     time.sleep(0.1)
             yield
     except OSError as error:
@@ -80,7 +94,7 @@ def build_lock(check: Callable[[], None]) -> Iterator[None]:
         ) from None
 
 
-def _assemble(check: Callable[[], None]) -> Path:
+def _assemble(deadline: Deadline) -> Path:
     from sandboxx.image.steps import run_step
 
     log.warning("building the sandbox image, once")
@@ -90,13 +104,22 @@ def _assemble(check: Callable[[], None]) -> Path:
     try:
         script = recipe.FOLDER / "image/assemble.py"
         arguments = (work / "root", "--guest", recipe.GUEST, "--inputs", work / "inputs")
-        run_step([sys.executable, script, *arguments], check)
-        inputs = sorted(json.loads((work / "inputs").read_bytes()))
-        hashes = (hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in inputs)
-        root = home() / f"root-{recipe.short_hash(recipe.digest(), *hashes)}"
+        base = recipe.short_hash(recipe.base_digest(), os.path.realpath(sys.executable))
+        if alike := _alike(base):
+            run_step(
+                [sys.executable, script, *arguments, "--like", home() / alike["root"]], deadline
+            )
+            inputs, content = alike["inputs"], alike["content"]
+        else:
+            run_step([sys.executable, script, *arguments], deadline)
+            inputs = sorted(json.loads((work / "inputs").read_bytes()))
+            hashes = (hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in inputs)
+            content = recipe.short_hash(*hashes)
+        root = home() / f"root-{recipe.short_hash(recipe.digest(), content)}"
         if not root.exists():
             (work / "root").rename(root)
         stamp = {"root": root.name, "inputs": inputs, "state": _state(inputs)}
+        stamp |= {"base": base, "content": content}
         (work / "stamp").write_text(json.dumps(stamp))
         (work / "stamp").replace(_stamp())
         return root
@@ -104,13 +127,13 @@ def _assemble(check: Callable[[], None]) -> Path:
         shutil.rmtree(work, ignore_errors=True)
 
 
-def ensure(may_build: bool, check: Callable[[], None]) -> Path:
+def ensure(may_build: bool, deadline: Deadline) -> Path:
     if (root := _current()) and root.is_dir():
         return root
     if not may_build:
         raise EngineError("the image is not built; run `sandboxx image build`")
-    with build_lock(check):
-        return root if (root := _current()) and root.is_dir() else _assemble(check)
+    with build_lock(deadline):
+        return root if (root := _current()) and root.is_dir() else _assemble(deadline)
 
 
 def hold(root: Path) -> int:
@@ -124,7 +147,7 @@ def remove_outdated(keep: str | None) -> list[str]:
     if not home().is_dir():
         return []
     removed = []
-    with build_lock(lambda: None):
+    with build_lock(Deadline()):
         for root in set(home().glob("root-*")) - {_current(), Path(keep or "").resolve()}:
             descriptor = os.open(root, os.O_RDONLY)
             try:

@@ -6,16 +6,17 @@ import select
 import signal
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 from sandboxx_guest.shared.text import one_line
 
 log = logging.getLogger("sandboxx")
 
 
-def run_step(command: Sequence[str | Path], check: Callable[[], None]) -> None:
+def run_step(command: Sequence[str | Path], deadline: Deadline) -> None:
     environment = {k: v for k, v in os.environ.items() if not k.startswith("SANDBOXX_")}  # secrets
     with (
         tempfile.TemporaryFile() as errors,
@@ -32,7 +33,7 @@ def run_step(command: Sequence[str | Path], check: Callable[[], None]) -> None:
         assert step.stdout
         try:
             while True:
-                check()
+                deadline.check()
                 if select.select([step.stdout], [], [], 0.1)[0]:
                     if not (line := step.stdout.readline()):
                         break

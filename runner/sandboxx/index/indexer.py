@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 
 from sandboxx.config.settings import Settings
 from sandboxx.files.listing import Walker
-from sandboxx.files.source import Listed, open_payload
+from sandboxx.files.source import Listed, open_input
 from sandboxx.image import recipe
 from sandboxx.index.catalog import Catalog, Stamp
 from sandboxx.index.store import MOST_FAILURES
 from sandboxx.model.errors import EngineError, InputError, TooLarge
+from sandboxx.model.request import Request
 from sandboxx.model.result import Result
 from sandboxx.pipeline.extractor import Extractor
-from sandboxx.pipeline.reading import Request
 
 _TICK_SECONDS = 0.02
 
@@ -98,7 +98,7 @@ class Indexer:
         if row["sha256"] is None or (stamp.ctime and stamp.ctime == row["ctime"]):
             return False
         try:
-            with open_payload(found, stamp.size) as payload:
+            with open_input(found, stamp.size) as payload:
                 if payload.sha256 != row["sha256"]:
                     return True
         except (InputError, TooLarge):

@@ -14,7 +14,7 @@ _PART = re.compile(rf"{_QUOTED.pattern}|\S+")
 
 
 class Phrase(NamedTuple):
-    """Terms in a row. A single word is a phrase too."""
+    """Rules in a row. A single word is a phrase too."""
 
     terms: str
     prefix: bool
@@ -48,5 +48,5 @@ def parse(arguments: Sequence[str]) -> list[Phrase]:
 
 
 def expression(phrases: Sequence[Phrase]) -> str:
-    """For FTS5. Terms hold no quotation mark, so nothing that was typed can become syntax."""
+    """For FTS5. Rules hold no quotation mark, so nothing that was typed can become syntax."""
     return " AND ".join(f'"{phrase.terms}"{"*" * phrase.prefix}' for phrase in phrases)

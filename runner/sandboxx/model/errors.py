@@ -31,3 +31,15 @@ class Violation(SandboxxError):
 
 class Cancelled(SandboxxError, RuntimeError):
     """Nobody waits for this document any more, or its Sandbox is closed."""
+
+
+class Overdue(SandboxxError):
+    """A deadline has passed."""
+
+
+class TooMuchUnpacked(SandboxxError):
+    """A document and the files inside it inflate to more than `max_unpacked`."""
+
+
+class NotInCache(SandboxxError):
+    """A file came from the cache, and one of its children is not there whole."""

@@ -44,6 +44,10 @@ def numbers(ranges: Ranges, page_count: int) -> Iterator[int]:
         yield from range(first, min(last, page_count) + 1)
 
 
+def count(ranges: Ranges, page_count: int) -> int:
+    return sum(max(min(last, page_count) - first + 1, 0) for first, last in ranges)
+
+
 def of(pages: Iterable[int]) -> Ranges:
     return merge((number, number) for number in pages)
 

@@ -45,6 +45,39 @@ class Attempt:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Active:
+    """Something that would run or reach out if a person opened the file."""
+
+    kind: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Child:
+    """A file inside the document. Its text is `result.text[start:end]`.
+
+    `parent` is the index of the child that holds it. `name` is untrusted text, and never a path.
+    """
+
+    name: str | None
+    parent: int | None
+    size: int
+    sha256: str | None
+    format: str | None
+    status: Status
+    reason: str | None
+    message: str | None
+    start: int
+    end: int
+    page_count: int | None
+    pages: tuple[Page, ...] = field(default=(), repr=False)
+    metadata: dict[str, str] = field(default_factory=dict, hash=False)
+    active: tuple[Active, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
     """What came of one document. A bad document is a result too: look at `status` first."""
 
@@ -62,6 +95,10 @@ class Result:
     pages: tuple[Page, ...] = field(default=(), repr=False)
     warnings: tuple[Notice, ...] = ()
     attempts: tuple[Attempt, ...] = ()
+    metadata: dict[str, str] = field(default_factory=dict, hash=False)
+    active: tuple[Active, ...] = ()
+    children: tuple[Child, ...] = field(default=(), repr=False)
+    _locked: bool = field(default=False, repr=False, compare=False)  # it takes a password
 
     @property
     def retryable(self) -> bool:
@@ -69,19 +106,19 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `sandboxx extract --json` prints."""
-        plain = _fields(self)
-        for key in ("pages", "warnings", "attempts"):
-            plain[key] = [_plain(item) for item in plain[key]]
-        return plain
+        return {key: _plain(value) for key, value in _fields(self).items()}
 
 
-def _plain(item: Page | Notice | Attempt) -> dict[str, Any]:
-    values = {name: getattr(item, name) for name in item.__slots__}
-    return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, Page | Notice | Attempt | Active | Child):
+        return {name: _plain(getattr(value, name)) for name in value.__slots__}
+    return dict(value) if isinstance(value, dict) else value
 
 
 def _fields(result: Result) -> dict[str, Any]:
-    names = list(result.__slots__)
+    names = [name for name in result.__slots__ if not name.startswith("_")]
     names.insert(names.index("engine"), "retryable")
     return {"schema": SCHEMA} | {name: getattr(result, name) for name in names}
 

@@ -10,19 +10,27 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from sandboxx.config.host_size import default_jobs
 from sandboxx.config.settings import Settings
-from sandboxx.files.source import Payload, Source, name_of, open_payload
-from sandboxx.model.errors import Cancelled, EngineError, InputError, TooLarge
-from sandboxx.model.result import FAILURES, Attempt, Notice, Result, Status
+from sandboxx.files.source import InputFile, Source, name_of, open_input
+from sandboxx.model.errors import EngineError, InputError, NotInCache, TooLarge, TooMuchUnpacked
+from sandboxx.model.request import Request
+from sandboxx.model.result import Attempt, Result, Status
 from sandboxx.model.units import show_size
-from sandboxx.pipeline.assemble import Draft
-from sandboxx.pipeline.reading import Reading, Request, takes_layout
+from sandboxx.pipeline.cores import Cores
+from sandboxx.pipeline.jobs import JobRunner, Unpacked
+from sandboxx.pipeline.progress import Progress
+from sandboxx.pipeline.reading import Context, File
+from sandboxx.pipeline.tree import Tree
+from sandboxx.protocol.transcript import Transcript
 from sandboxx.sandbox import engines
+from sandboxx.sandbox.lease import Lease
 from sandboxx.sandbox.pool import Pool
+from sandboxx.sandbox.session import Session
 from sandboxx_guest.shared.text import one_line
 
 if TYPE_CHECKING:
     from sandboxx.cache.store import Cache
     from sandboxx.metrics import Metrics
+    from sandboxx.pipeline.caching import Caching
 
 SourceT = TypeVar("SourceT", bound=Source)
 
@@ -32,13 +40,19 @@ log = logging.getLogger("sandboxx")
 
 
 class Extractor:
-    """Safe across threads. It reaches for an engine only when a document needs one."""
+    """Safe across threads. It reaches for an engine only when a document needs one.
 
-    def __init__(self, settings: Settings, *, warm: int = 0, metered: bool = False) -> None:
+    Without `lend_cores`, a document never has more than one sandbox at a time.
+    """
+
+    def __init__(
+        self, settings: Settings, *, warm: int = 0, metered: bool = False, lend_cores: bool = True
+    ) -> None:
         self.settings = settings
         self.engine = engines.name_of(settings)
         self.jobs = settings.jobs or default_jobs(settings.memory)
-        self._readings: set[Reading] = set()
+        self._cores = Cores(self.jobs if lend_cores else 1)
+        self._running: set[tuple[Session, Transcript]] = set()
         self._calls = 0
         self._idle = threading.Condition()
         self._cache: Cache | None = None
@@ -50,23 +64,49 @@ class Extractor:
         if metered or settings.metrics_file:
             from sandboxx import metrics
 
-            self.metrics = metrics.Metrics(self._readings, settings.metrics_file)
+            self.metrics = metrics.Metrics(self._running, settings.metrics_file)
         self.pool = Pool(settings, warm)
 
-    def read(self, source: Source, request: Request) -> Result:
-        """Raises only Cancelled: when the request is cancelled, or the extractor closed."""
-        return self._read(source, request)[0]
+    def read(self, source: Source, request: Request, settings: Settings | None = None) -> Result:
+        """Raises only Cancelled: when the request is cancelled, or the extractor closed.
+
+        `settings` may change, for this document, what is read and how it is rendered.
+        """
+        settings = settings or self.settings
+        deadline = request.deadline.within(settings.deadline, also=self.pool.lifetime)
+        request = replace(request, deadline=deadline)
+        result = Result(file=name_of(source), status="ok")
+        with self._call(request), self._cores.document(deadline):
+            try:
+                with open_input(source, settings.max_input) as document:
+                    result = replace(result, sha256=document.sha256, engine=self.engine)
+                    try:
+                        result = self._read(document, request, settings, result, True)
+                    except NotInCache:
+                        result = self._read(document, request, settings, result, False)
+            except TooLarge as error:
+                result = _ended(result, "unreadable", "too_large", error)
+            except InputError as error:
+                result = _ended(result, "error", "input", error)
+            if self.metrics:
+                self.metrics.count_document(result)
+        return result
 
     def probe(self, source: Source, password: str | None) -> tuple[Result, bool]:
         """A result with no pages, and whether the document takes a password."""
-        result, draft = self._read(source, Request((), password=password))
-        return result, draft.encrypted or result.reason == "encrypted"
+        result = self.read(source, Request((), password=password))
+        return result, result._locked or result.reason == "encrypted"
 
     def read_many(
-        self, sources: Iterable[SourceT | None], request: Request, *, ordered: bool = False
+        self,
+        sources: Iterable[SourceT | None],
+        request: Request,
+        settings: Settings | None = None,
+        *,
+        ordered: bool = False,
     ) -> Generator[tuple[SourceT, Result], None, None]:
         """A source of None means "none yet": it lets finished results out while input is slow."""
-        request = replace(request, cancel=threading.Event())
+        request = replace(request, deadline=request.deadline.within())
         running: dict[Future[Result], SourceT] = {}
 
         def finished(seconds: float | None) -> Iterator[tuple[SourceT, Result]]:
@@ -81,12 +121,16 @@ class Extractor:
             try:
                 for source in sources:
                     if source is not None:
-                        running[threads.submit(self.read, source, request)] = source
+                        running[threads.submit(self.read, source, request, settings)] = source
                     yield from finished(None if len(running) > self.jobs else 0)
                 while running:
                     yield from finished(None)
             finally:
-                request.cancel.set()
+                request.deadline.cancel()
+
+    def image_name(self) -> str:
+        """A name that changes with the readers and the OCR data. It may have to build the image."""
+        return engines.known_image(self.settings) or self.pool.prepare()[1]
 
     def close(self) -> None:
         try:
@@ -95,6 +139,7 @@ class Extractor:
                 self._idle.wait_for(lambda: not self._calls, _CLOSE_SECONDS)
         finally:
             self.pool.close()
+            self._cores.threads.shutdown(wait=False)
             if self._cache:
                 self._cache.close()
             if self.metrics:
@@ -114,9 +159,7 @@ class Extractor:
     @contextmanager
     def _call(self, request: Request) -> Iterator[None]:
         with self._idle:
-            self.pool.check_open()
-            if request.cancel.is_set():
-                raise Cancelled("nobody waits for this document")
+            request.deadline.check_wanted()
             self._calls += 1
         try:
             yield
@@ -125,68 +168,57 @@ class Extractor:
                 self._calls -= 1
                 self._idle.notify_all()
 
-    def _read(self, source: Source, request: Request) -> tuple[Result, Draft]:
-        result = Result(file=name_of(source), status="ok")
-        draft = Draft(request.pages, self.settings.max_text)
-        with self._call(request):
-            try:
-                with open_payload(source, self.settings.max_input) as payload:
-                    result = replace(result, sha256=payload.sha256)
-                    result = self._read_payload(payload, request, draft, result)
-            except TooLarge as error:
-                result = _ended(result, "unreadable", "too_large", error)
-            except InputError as error:
-                result = _ended(result, "error", "input", error)
-            except EngineError as error:
-                result = _ended(replace(result, engine=self.engine), "error", "engine", error)
-            if self.metrics:
-                self.metrics.count_document(result)
-        return result, draft
-
-    def _read_payload(
-        self, payload: Payload, request: Request, draft: Draft, result: Result
+    def _read(
+        self,
+        document: InputFile,
+        request: Request,
+        settings: Settings,
+        result: Result,
+        cached_children: bool,
     ) -> Result:
-        cache = self._cache if request.pages and not request.password else None
-        if cache:
-            key = payload.sha256, engines.known_image(self.settings) or self.pool.prepare()[1]
-            cache.load(key, draft, lambda: request.layout and takes_layout(draft, self.settings))
-            hit = draft.page_count is not None and not draft.missing()
+        def on_attempt(format_name: str | None, attempt: Attempt) -> None:
+            if log.isEnabledFor(logging.INFO):
+                log.info("%s: %s", one_line(result.file or "document"), _describe(attempt))
             if self.metrics:
-                self.metrics.count_lookup(hit=hit, pages=len(draft.pages))
-            if hit:
-                return self._finish(replace(result, cached=True), request, draft)
+                self.metrics.count_attempt(format_name, attempt)
 
-        def on_attempt(attempt: Attempt) -> None:
-            log.info("%s: %s", one_line(result.file or "document"), _describe(attempt))
-            if self.metrics:
-                self.metrics.count_attempt(draft.format, attempt)
-
-        reading = Reading(self.pool, self.settings, payload, request, draft, on_attempt)
-        self._readings.add(reading)
+        root = Progress(request.pages, settings.max_text)
+        file = File(
+            document=document,
+            sha256=document.sha256,
+            name=request.name or result.file,
+            depth=0,
+            max_children=settings.max_children,
+        )
+        lease = Lease(self.pool, shared=self.engine == "docker")
+        unpacked = Unpacked(settings.max_unpacked)
+        runner = JobRunner(settings, lease, request.deadline.within(), unpacked, self._running)
         try:
-            verdict = reading.run()
-        except (EngineError, InputError) as error:
-            reason = "engine" if isinstance(error, EngineError) else "input"
-            result = replace(result, engine=self.engine, attempts=tuple(reading.attempts))
-            return _ended(result, "error", reason, error)
+            caching = self._caching(request, settings, unpacked, cached_children)
+            context = Context(settings, request, runner, self._cores, caching, on_attempt)
+            return Tree(context, root).read(file, result)
+        except TooMuchUnpacked as error:
+            result = _ended(replace(result, format=root.format), "unreadable", "unsafe", error)
+        except EngineError as error:
+            result = _ended(result, "error", "engine", error)
+        except InputError as error:
+            result = _ended(result, "error", "input", error)
         finally:
-            self._readings.discard(reading)
-        result = replace(result, engine=self.engine, attempts=tuple(reading.attempts))
-        if verdict.outcome != "ok":
-            status: Status = "failed" if verdict.outcome in FAILURES else "unreadable"
-            return draft.fill(_ended(result, status, verdict.outcome, verdict.message))
-        if cache:
-            cache.store(key, draft)
-        return self._finish(result, request, draft)
+            lease.close()
+        return replace(result, attempts=tuple(root.attempts))
 
-    def _finish(self, result: Result, request: Request, draft: Draft) -> Result:
-        if request.layout and draft.format == "pdf" and not draft.layout:
-            message = (
-                f"layout mode takes at most {self.settings.layout_max_pages} pages, so the light"
-                " reader was used; ask for fewer with --pages, or raise --layout-max-pages"
-            )
-            result = replace(result, warnings=(Notice(code="layout_skipped", message=message),))
-        return draft.fill(result)
+    def _caching(
+        self, request: Request, settings: Settings, unpacked: Unpacked, with_children: bool
+    ) -> "Caching | None":
+        if not self._cache or not request.pages or request.password:
+            return None
+        from sandboxx.pipeline.caching import Caching
+
+        def on_lookup(hit: bool, pages: int) -> None:
+            if self.metrics and with_children:
+                self.metrics.count_lookup(hit=hit, pages=pages)
+
+        return Caching(self._cache, self.image_name(), settings, unpacked, with_children, on_lookup)
 
 
 def _ended(result: Result, status: Status, reason: str, message: object) -> Result:

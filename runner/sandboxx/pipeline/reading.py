@@ -1,195 +1,228 @@
-"""Which reader gets a document next, in which sandbox, and when to stop."""
+"""One file on its way through the cache and the readers: plan, step, and plan again."""
 
-import math
-import threading
+import itertools
 import time
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from sandboxx.config.settings import Settings
-from sandboxx.files.source import Payload
 from sandboxx.model import ranges
-from sandboxx.model.errors import Cancelled, EngineError
+from sandboxx.model.content import Details
+from sandboxx.model.errors import EngineError, NotInCache, Overdue
+from sandboxx.model.request import Request
 from sandboxx.model.result import FAILURES, Attempt
-from sandboxx.model.units import show_size
-from sandboxx.pipeline.assemble import Draft
-from sandboxx.protocol.records import Transcript
-from sandboxx.sandbox.pool import Pool
-from sandboxx.sandbox.session import Conversation, Ending
-from sandboxx_guest.shared import formats, wire
+from sandboxx.pipeline import plan
+from sandboxx.pipeline.cores import Cores
+from sandboxx.pipeline.jobs import JobRunner, Outcome
+from sandboxx.pipeline.progress import Progress
+from sandboxx.protocol.job import Job
+from sandboxx.sandbox.session import Document
+from sandboxx_guest.shared import formats
+
+if TYPE_CHECKING:
+    from sandboxx.pipeline.caching import Caching
 
 
 @dataclass(frozen=True)
-class Request:
-    """What is asked of one document. With no `pages` at all, they are only counted."""
+class Context:
+    """What the files of one document share."""
 
-    pages: ranges.Ranges = ranges.ALL
-    layout: bool = False
-    password: str | None = field(default=None, repr=False)
-    deadline: float = math.inf  # over all attempts, on the monotonic clock
-    cancel: threading.Event = field(default_factory=threading.Event)
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """How a run ended: "ok", a refusal or a failure."""
-
-    outcome: str
-    message: str = ""
-    reader: str | None = None
-
-
-def takes_layout(draft: Draft, settings: Settings) -> bool:
-    asked = sum(1 for _ in ranges.numbers(draft.wanted, draft.page_count or 0))
-    return draft.format == "pdf" and asked <= settings.layout_max_pages
-
-
-@dataclass(eq=False)
-class Reading:
-    """One document on its way through the readers. What they give goes into `draft`."""
-
-    pool: Pool
     settings: Settings
-    payload: Payload
     request: Request
-    draft: Draft
-    on_attempt: Callable[[Attempt], None]
+    runner: JobRunner
+    cores: Cores
+    caching: "Caching | None"
+    on_attempt: Callable[[str | None, Attempt], None]  # with the file's format
 
-    attempts: list[Attempt] = field(default_factory=list)
-    in_progress: tuple[Conversation, Transcript] | None = None
 
-    def __post_init__(self) -> None:
-        self._conversation: Conversation | None = None
-        self._failures: list[Verdict] = []
-        self._gave_up: list[Verdict] = []
-        self._fell_through = False
+@dataclass(frozen=True, kw_only=True)
+class File:
+    document: Document | None  # none for the child of a file that came from the cache
+    sha256: str
+    name: str | None
+    depth: int  # the document's own is 0
+    max_children: int
 
-    def run(self) -> Verdict:
-        draft = self.draft
+    @property
+    def hint(self) -> str:
+        _, dot, ending = (self.name or "").rpartition(".")
+        return formats.SUFFIXES.get(ending.lower(), "") if dot else ""
+
+
+class Reading:
+    def __init__(self, context: Context, file: File, progress: Progress) -> None:
+        self._context, self._file, self._progress = context, file, progress
+        self._settings = context.settings
+        self._recognised = itertools.count(1)
+        self._scans = 0
+
+    def run(self) -> None:
+        """Fills in the progress, with its verdict."""
+        caching, progress = self._context.caching, self._progress
+        if caching and caching.load(self._file, progress, self._takes_layout):
+            return
+        while isinstance(step := plan.next_step(self.facts(), self._settings), plan.Read):
+            self._take(step)
+        progress.verdict = step
+        if caching:
+            caching.store(self._file, progress, self._takes_layout())
+
+    def facts(self) -> plan.Facts:
+        progress, context = self._progress, self._context
+        needed = list(progress.needed())
+        return plan.Facts(
+            wanted=progress.wanted,
+            wants_layout=context.request.layout,
+            format=progress.format,
+            page_count=progress.page_count,
+            missing=[number for number in needed if number not in progress.pages],
+            last_page=needed[-1] if needed else None,
+            scans=progress.scans(self._settings.ocr),
+            has_details=progress.details is not None,
+            runs=tuple(progress.runs),
+            cores=1 + context.cores.free,
+            in_time=bool(context.runner.deadline.left),
+        )
+
+    def _takes_layout(self) -> bool:
+        return self._context.request.layout and plan.takes_layout(self.facts(), self._settings)
+
+    def _take(self, step: plan.Read) -> None:
+        """This thread works through the parts, and so does each core that it can borrow."""
+        if self._file.document is None:
+            raise NotInCache
+        if step.purpose == "ocr" and not self._scans:
+            self._scans = len(self._progress.scans(self._settings.ocr))
+        cores, began = self._context.cores, time.monotonic()
+        parts, attempts = deque(enumerate(step.parts)), list[Attempt]()
+        runner = replace(self._context.runner, deadline=self._context.runner.deadline.within())
+        helpers: list[Future[None]] = []
+
+        def work(*, borrowed: bool) -> None:
+            try:
+                while True:
+                    try:
+                        index, pages = parts.popleft()
+                    except IndexError:
+                        return
+                    for _ in range(0 if borrowed else min(len(parts), cores.free)):
+                        if cores.borrow():
+                            helpers.append(cores.threads.submit(work, borrowed=True))
+                    if not self._run_part(runner, step, pages, attempts, first=not index):
+                        parts.clear()
+                    if borrowed and cores.is_wanted:
+                        return
+            except BaseException:
+                parts.clear()
+                raise
+            finally:
+                if borrowed:
+                    cores.give_back()
+
         try:
-            if self.request.layout and draft.page_count is None:
-                if (verdict := self._settle(probe=True)).outcome != "ok":
-                    return verdict
-                draft.layout = takes_layout(draft, self.settings)
-            if draft.layout and draft.missing():
-                if (verdict := self._run_layout()).outcome == "ok":
-                    return verdict
-                self._fell_through = True
-            return self._settle(probe=not self.request.pages)
+            work(borrowed=False)
+        except BaseException:
+            runner.deadline.cancel()
+            raise
         finally:
-            self._release()
+            wait(helpers)
+            self._list(attempts, time.monotonic() - began)
+        for helper in helpers:
+            helper.result()
 
-    def _settle(self, *, probe: bool) -> Verdict:
-        """The retry policy."""
-        while True:
-            if self._conversation is None:
-                self._conversation = self._take(self.settings.memory)
-            verdict = self._attempt(self._conversation, self.settings.timeout, probe=probe)
-            if verdict.outcome == "ok":
-                return verdict
-            if verdict.outcome in FAILURES:
-                self._failures.append(verdict)
-                self._release()
-                in_time = time.monotonic() < self.request.deadline
-                if len(self._failures) < self.settings.attempts and in_time:
-                    continue
-            elif verdict.outcome == "corrupt" and verdict.reader:
-                self._gave_up.append(verdict)
-                tried = {earlier.reader for earlier in self._failures + self._gave_up}
-                readers = formats.READERS[self.draft.format or ""]
-                if set(readers) - tried and len(self._gave_up) < len(readers):
-                    continue
-                verdict = self._gave_up[0]
-            return self._failures[-1] if self._failures else verdict
-
-    def _run_layout(self) -> Verdict:
-        conversation = self._take(self.settings.layout_memory)
-        try:
-            return self._attempt(conversation, self.settings.layout_timeout, layout=True)
-        finally:
-            self.pool.give_back(conversation)
-
-    def _take(self, memory: int) -> Conversation:
-        def check() -> None:
-            self._check()
-            if time.monotonic() > self.request.deadline:
-                raise EngineError("no sandbox was ready before the deadline")
-
-        limits = replace(self.pool.limits, memory=memory)
-        return self.pool.take(limits, check, unused=bool(self._failures))
-
-    def _release(self) -> None:
-        conversation, self._conversation = self._conversation, None
-        if conversation:
-            self.pool.give_back(conversation)
-
-    def _check(self) -> None:
-        self.pool.check_open()
-        if self.request.cancel.is_set():
-            raise Cancelled("nobody waits for this document")
-
-    def _attempt(
+    def _run_part(
         self,
-        conversation: Conversation,
-        seconds: float,
+        runner: JobRunner,
+        step: plan.Read,
+        pages: ranges.Ranges,
+        attempts: list[Attempt],
         *,
-        probe: bool = False,
-        layout: bool = False,
-    ) -> Verdict:
-        pages, max_text = ((), 0) if probe else self.draft.next_job()
-        options = {
-            "password": self.request.password,
-            "pages": pages,
-            "max_text": max_text,
-            "layout": layout,
-            "failed": [verdict.reader for verdict in self._failures],
-            "gave_up": [verdict.reader for verdict in self._gave_up],
-        }
-        transcript = Transcript(pages, max_text, layout)
-        began = time.monotonic()
-        seconds = max(min(seconds, self.request.deadline - began), 0.001)
-        self.in_progress = conversation, transcript
+        first: bool,
+    ) -> bool:
+        """Whether the step's other parts are still worth a job."""
+        progress = self._progress
+        assert self._file.document
+        with progress.lock:
+            max_text = progress.text_left_at(pages[0][0]) if pages else 0
+            exact = progress.page_count is not None and any(progress.needed())
+        if not first and not (max_text and runner.deadline.left):
+            return False
+        job = self._job(step, pages, max_text, details=first and step.details, exact=exact)
+        on_page = self._count_scan if step.purpose == "ocr" else lambda: None
         try:
-            ending = conversation.run(options, self.payload, seconds, transcript.feed, self._check)
-        finally:
-            self.in_progress = None
-        verdict = _judge(ending, transcript, conversation.limits.memory, seconds)
-        conversation.sound = verdict.outcome not in FAILURES
+            outcome = runner.run(step, job, self._file.document, progress.spool, on_page)
+        except Overdue:
+            if progress.runs or self._file.depth:
+                return False  # the plan sees that the time is up
+            raise EngineError("no sandbox was ready before the deadline") from None
+        with progress.lock:
+            progress.add(step, outcome.transcript, outcome.run.verdict)
+            progress.runs.append(outcome.run)
+            self._keep_details(job, outcome)
+            if (
+                step.purpose != "count"
+                or outcome.run.verdict.outcome != "ok"
+                or not progress.wanted
+            ):
+                attempts.append(outcome.attempt)
+                self._context.on_attempt(progress.format, outcome.attempt)
+        ended = outcome.run.verdict.outcome
+        return ended == "ok" or (step.purpose == "ocr" and ended in FAILURES)
 
-        self.draft.format = transcript.format or self.draft.format
-        if verdict.outcome == "ok" or verdict.outcome in FAILURES:
-            later = bool(self._failures or self._gave_up or self._fell_through)
-            self.draft.add(transcript, rescued=later and not layout and self._is_next(transcript))
-        if not (probe and verdict.outcome == "ok" and self.request.layout):
-            attempt = Attempt(
-                reader=transcript.reader,
-                outcome=verdict.outcome,
-                seconds=round(time.monotonic() - began, 3),
-                cpu_seconds=conversation.usage.cpu_seconds,
-                peak_memory=conversation.usage.peak_memory,
+    def _job(
+        self, step: plan.Read, pages: ranges.Ranges, max_text: int, *, details: bool, exact: bool
+    ) -> Job:
+        settings, unpacked = self._settings, self._context.runner.unpacked
+        return Job(
+            readers=step.readers,
+            pages=pages,
+            exact=exact,
+            share=step.share,
+            max_text=max_text,
+            password=self._context.request.password,
+            hint=self._file.hint,
+            details=details,
+            descend=plan.descends(self._file.depth, settings),
+            max_children=self._file.max_children,
+            max_child=settings.max_input,
+            max_unpacked=unpacked.left if details else unpacked.limit,
+            ocr=settings.ocr != "never",
+            languages=settings.ocr_language,
+        )
+
+    def _keep_details(self, job: Job, outcome: Outcome) -> None:
+        progress, said = self._progress, outcome.transcript
+        if job.details and outcome.run.verdict.outcome == "ok":
+            unpacked = max(said.unpacked, said.child_bytes)
+            progress.details = Details(
+                said.metadata, said.active, said.children, said.more_children, unpacked
             )
-            self.attempts.append(attempt)
-            self.on_attempt(attempt)
-        return verdict
+            progress.child_spool = outcome.child_spool
+            return
+        outcome.child_spool.close()
+        if said.metadata or said.active:
+            progress.refused_details = Details(said.metadata, said.active)
 
-    def _is_next(self, transcript: Transcript) -> bool:
-        """False for the first reader, when what failed before it was no reader at all."""
-        first = next(iter(formats.READERS.get(transcript.format or "", ())), None)
-        return self._fell_through or transcript.reader != first
+    def _count_scan(self) -> None:
+        done, report = next(self._recognised), self._context.request.on_progress
+        if report and not self._file.depth:
+            report("scanned pages", done, self._scans)
 
-
-def _judge(ending: Ending, transcript: Transcript, memory: int, seconds: float) -> Verdict:
-    """Only an end record together with the matching exit status counts."""
-    outcome, detail = ending.failure, ending.detail
-    if outcome is None:
-        said = transcript.outcome if transcript.complete else None
-        if said and wire.OUTCOME_STATUS[said] == ending.status:
-            outcome = said
-        else:
-            outcome, detail = "crash", f"exit status {ending.status} with no end record to match"
-    messages = {
-        "oom": f"the reader ran out of memory ({show_size(memory)})",
-        "timeout": f"the reader ran out of time ({round(seconds, 3):g} s)",
-        "crash": f"the reader crashed ({detail})",
-    }
-    return Verdict(outcome, messages.get(outcome, transcript.message), transcript.reader)
+    def _list(self, attempts: list[Attempt], seconds: float) -> None:
+        """Jobs of one reader that all ended well are one attempt, however the pages were shared."""
+        listed = self._progress.attempts
+        good = [attempt for attempt in attempts if attempt.outcome == "ok"]
+        listed += [attempt for attempt in attempts if attempt.outcome != "ok"]
+        if len(good) == 1:
+            seconds = good[0].seconds
+        if good and listed and (listed[-1].reader, listed[-1].outcome) == (good[0].reader, "ok"):
+            seconds += listed[-1].seconds
+            good.append(listed.pop())
+        if good:
+            cpu = round(sum(attempt.cpu_seconds or 0 for attempt in good), 3)
+            peak = max(attempt.peak_memory or 0 for attempt in good)
+            merged = replace(good[0], seconds=round(seconds, 3), cpu_seconds=cpu, peak_memory=peak)
+            listed.append(merged)

@@ -12,8 +12,8 @@ from dataclasses import replace
 from sandboxx.files.source import Listed
 from sandboxx.model import ranges
 from sandboxx.model.errors import EngineError, Violation
+from sandboxx.model.request import Request
 from sandboxx.model.result import Result
-from sandboxx.pipeline.reading import Request
 from sandboxx.queue import mailbox, messages
 from sandboxx.queue.broker import ERRORS, JOBS, TASK, Broker
 from sandboxx.queue.ledger import Ledger

@@ -11,11 +11,12 @@ from typing import Any
 from celery.worker import state
 
 from sandboxx.model import ranges
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import Cancelled, EngineError, Violation
+from sandboxx.model.request import Request
 from sandboxx.model.result import Result
 from sandboxx.model.units import show_size
 from sandboxx.pipeline.extractor import Extractor
-from sandboxx.pipeline.reading import Request
 from sandboxx.queue import mailbox, messages
 from sandboxx.queue.broker import TASK, Broker
 from sandboxx.queue.consumer import JobsOnly
@@ -123,14 +124,14 @@ class Worker:
             self._post(job, replace(note, result=refusal))
 
     @contextmanager
-    def _beating(self, job: Job, note: Note) -> Iterator[threading.Event]:
+    def _beating(self, job: Job, note: Note) -> Iterator[Deadline]:
         """Tell the batch that its job is running. The event is set if the batch has left."""
-        cancel, over = threading.Event(), threading.Event()
+        cancel, over = Deadline(), threading.Event()
 
         def beat() -> None:
             while not over.wait(messages.BEAT_SECONDS):
                 if self._post(job, note) is False:
-                    cancel.set()
+                    cancel.cancel()
 
         if not self._post(job, note):  # first, so that a job that kills its worker is counted
             raise Cancelled("nobody waits for this document")
@@ -142,12 +143,12 @@ class Worker:
             over.set()
             beats.join()
 
-    def _read(self, job: Job, cancel: threading.Event) -> Result:
+    def _read(self, job: Job, cancel: Deadline) -> Result:
         """Raises EngineError if the engine is down for any document, and not just for this one."""
         if job.layout and not self._allows_layout:
             message = "--layout needs workers that were started with --allow-layout"
             return Result(status="error", reason="engine", message=message)
-        request = Request(ranges.parse(job.pages), job.layout, self._password, cancel=cancel)
+        request = Request(ranges.parse(job.pages), job.layout, self._password, deadline=cancel)
         source = self._root.locate(*map(messages.unquote_path, (job.path, job.below)))
         for _ in range(2):  # the engine may have been away for just a moment
             result = self._extractor.read(source, request)
@@ -160,7 +161,7 @@ class Worker:
     def _engine_trouble(self) -> str | None:
         pool = self._extractor.pool
         try:
-            pool.discard(pool.take(pool.limits, pool.check_open, unused=True))
+            pool.discard(pool.take(pool.limits, pool.lifetime, unused=True))
         except EngineError as error:
             return str(error)
         return None

@@ -4,15 +4,15 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from sandboxx.config.settings import Settings
-from sandboxx.model.errors import Cancelled, EngineError, SandboxxError
+from sandboxx.model.deadline import Deadline
+from sandboxx.model.errors import EngineError, SandboxxError
 from sandboxx.sandbox import engines
 from sandboxx.sandbox.engines.base import Engine, Limits
-from sandboxx.sandbox.session import Conversation
+from sandboxx.sandbox.session import Session
 
 _TICK_SECONDS = 0.1
 _KEEPER_SECONDS = 2
@@ -37,78 +37,76 @@ class Pool:
         self._warm = warm
         self._threads = ThreadPoolExecutor(4096, "sandboxx-pool")  # started only when all are busy
         self._closing = threading.Event()
+        self.lifetime = Deadline()  # cancelled when it closes
         self._removals = threading.Semaphore(_REMOVALS_BEHIND)
         self._lock = threading.Lock()
-        self._live: set[Conversation] = set()
-        self._standby: deque[Future[Conversation]] = deque()
+        self._live: set[Session] = set()
+        self._standby: deque[Future[Session]] = deque()
         self._preparing = threading.Lock()
         self._prepared: tuple[Engine, str] | None = None
         self._failed_at = -float("inf")
         if warm:
             threading.Thread(target=self._keep_warm, name="sandboxx-keeper", daemon=True).start()
 
-    def check_open(self) -> None:
-        if self._closing.is_set():
-            raise Cancelled("the Sandbox is closed")
-
     def prepare(self) -> tuple[Engine, str]:
         """The engine, with its image ready, and a name that tells the image's content."""
         with self._preparing:
-            self.check_open()
+            self.lifetime.check()
             if self._prepared is None:
                 if time.monotonic() - self._failed_at < _RETRY_SECONDS:
                     raise EngineError(self.trouble)
                 try:
                     engine = engines.create(self._settings)
-                    self._prepared = engine, engine.prepare(self.check_open)
+                    self._prepared = engine, engine.prepare(self.lifetime)
                 except EngineError as error:
                     self._failed_at, self.trouble = time.monotonic(), str(error)
                     raise
                 self._threads.submit(engine.remove_orphans)  # `prune` reports what goes wrong here
             return self._prepared
 
-    def take(self, limits: Limits, check: Callable[[], None], *, unused: bool) -> Conversation:
+    def take(self, limits: Limits, deadline: Deadline, *, unused: bool) -> Session:
         """A sandbox that is ready for a job. With `unused`, one that has seen no document."""
         while limits == self.limits and (waiting := self._next_standby(unused)):
             with suppress(EngineError):  # the trouble may be over by now
-                conversation = self._await(waiting, check)
-                if conversation.is_waiting():
-                    return conversation
-                self.discard(conversation)
+                session = self._await(waiting, deadline)
+                if session.is_waiting():
+                    return session
+                self.discard(session)
             if self._warm:
-                check()  # what was suppressed may have been its deadline
+                deadline.check()
                 break
         self.prepare()
         preload = limits == self.limits and self._settings.reuse > 1
-        return self._await(self._threads.submit(self._start, limits, preload), check)
+        return self._await(self._threads.submit(self._start, limits, preload), deadline)
 
-    def give_back(self, conversation: Conversation) -> None:
+    def give_back(self, session: Session) -> None:
         """Keep a sandbox that may serve again, and remove any other."""
-        conversation.documents += 1
-        spent = conversation.documents >= self._settings.reuse or conversation.limits != self.limits
-        if conversation.sound and not spent:
-            ready: Future[Conversation] = Future()
-            ready.set_result(conversation)
+        session.documents += 1
+        spent = session.documents >= self._settings.reuse or session.limits != self.limits
+        if session.sound and not spent:
+            ready: Future[Session] = Future()
+            ready.set_result(session)
             with self._lock:
                 self._standby.appendleft(ready)
-        elif conversation.sound and self._removals.acquire(blocking=False):
-            removal = self._threads.submit(self.discard, conversation)
+        elif session.sound and self._removals.acquire(blocking=False):
+            removal = self._threads.submit(self.discard, session)
             removal.add_done_callback(lambda _: self._removals.release())
         else:  # it may still be running, so its successor must wait
-            self.discard(conversation)
+            self.discard(session)
 
-    def discard(self, conversation: Conversation) -> None:
+    def discard(self, session: Session) -> None:
         try:
-            conversation.box.destroy()
+            session.box.destroy()
         except EngineError as error:
             log.info("%s", error)  # it stops by itself, and the next run removes it
         with self._lock:
-            self._live.discard(conversation)
+            self._live.discard(session)
 
     def stop(self) -> None:
         """Make all who wait for a sandbox, or talk to one, give up."""
         with self._lock:
             self._closing.set()
+            self.lifetime.cancel()
 
     def close(self) -> None:
         """Remove every sandbox. Nobody may be using one."""
@@ -127,37 +125,37 @@ class Pool:
             if self._prepared:
                 self._prepared[0].close()
 
-    def _start(self, limits: Limits, preload: bool) -> Conversation:
+    def _start(self, limits: Limits, preload: bool) -> Session:
         try:
             box = self.prepare()[0].launch(limits, preload=preload)
-            conversation = Conversation(box, limits)
+            session = Session(box, limits)
             with self._lock:
-                self._live.add(conversation)
+                self._live.add(session)
             try:
-                box.verify(conversation.greet(self.check_open))
+                box.verify(session.greet(self.lifetime))
             except SandboxxError:
-                self.discard(conversation)
+                self.discard(session)
                 raise
         except EngineError as error:
             self.trouble = str(error)
             raise
         self.trouble, self.has_started = None, True
-        return conversation
+        return session
 
-    def _await(self, starting: Future[Conversation], check: Callable[[], None]) -> Conversation:
+    def _await(self, starting: Future[Session], deadline: Deadline) -> Session:
         try:
             while not wait([starting], _TICK_SECONDS).done:
-                check()
+                deadline.check()
         except BaseException:
             starting.add_done_callback(self._abandon)
             raise
         return starting.result()
 
-    def _abandon(self, started: Future[Conversation]) -> None:
+    def _abandon(self, started: Future[Session]) -> None:
         if not started.exception():
             self.discard(started.result())
 
-    def _next_standby(self, unused: bool) -> Future[Conversation] | None:
+    def _next_standby(self, unused: bool) -> Future[Session] | None:
         with self._lock:
             for waiting in self._standby:
                 if not (unused and _is_ready(waiting) and waiting.result().documents):
@@ -190,5 +188,5 @@ class Pool:
             self._closing.wait(_KEEPER_SECONDS)
 
 
-def _is_ready(starting: Future[Conversation]) -> bool:
+def _is_ready(starting: Future[Session]) -> bool:
     return starting.done() and not starting.exception()

@@ -1,4 +1,4 @@
-"""The conversation with one sandbox: its greeting, and then jobs, each under a deadline."""
+"""The session with one sandbox: its greeting, and then jobs, each under a deadline."""
 
 import itertools
 import json
@@ -6,11 +6,12 @@ import signal
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
-from sandboxx.files.source import Payload
-from sandboxx.model.errors import EngineError, Violation
+from sandboxx.model.deadline import Deadline
+from sandboxx.model.errors import EngineError, Overdue, Violation
+from sandboxx.protocol.fields import Fields
 from sandboxx.protocol.frames import FrameDecoder
-from sandboxx.protocol.records import Fields
 from sandboxx.sandbox.engines.base import Box, Limits
 from sandboxx_guest.shared import wire
 
@@ -44,11 +45,15 @@ class Ending:
     detail: str = ""
 
 
-class _Overdue(Exception):
-    pass
+class Document(Protocol):
+    """Bytes that can be sent again and again."""
+
+    size: int
+
+    def __iter__(self) -> Iterator[bytes]: ...
 
 
-class Conversation:
+class Session:
     def __init__(self, box: Box, limits: Limits) -> None:
         self.box = box
         self.limits = limits
@@ -60,16 +65,16 @@ class Conversation:
         self._noise = b""
         self._confined = False
 
-    def greet(self, check: Callable[[], None]) -> Fields:
+    def greet(self, deadline: Deadline) -> Fields:
         """Wait for the supervisor's report of the protections that it finds in force."""
         try:
-            for kind, payload in self._exchange((), time.monotonic() + _START_SECONDS, check):
+            for kind, payload in self._exchange((), deadline.within(_START_SECONDS)):
                 hello = Fields(payload)
                 if kind != wire.HELLO or hello.take("version", int) != wire.VERSION:
                     raise Violation("it is of another release")
                 self.idle_since = time.monotonic()
                 return hello
-        except _Overdue:
+        except Overdue:
             raise EngineError(f"the sandbox did not start within {_START_SECONDS} s") from None
         except Violation as error:
             raise EngineError(
@@ -89,27 +94,27 @@ class Conversation:
     def run(
         self,
         options: Mapping[str, object],
-        payload: Payload | None,
+        document: Document | None,
         seconds: float,
         sink: Callable[[bytes], None],
-        check: Callable[[], None],
+        deadline: Deadline,
         patience: float = 0,
     ) -> Ending:
-        """Send a job and hand the reader's bytes to `sink`. With no payload it is a doctor's check.
+        """Send a job and hand the reader's bytes to `sink`. A doctor's check has no document.
 
-        `check` is called often, and raises to give up. `patience` puts off the host's deadline.
+        `patience` is how much longer than `seconds` the host waits.
         """
         encoded = json.dumps(options).encode()
-        kind, size = (wire.READ_JOB, payload.size) if payload else (wire.CHECK_JOB, 0)
+        kind, size = (wire.READ_JOB, document.size) if document else (wire.CHECK_JOB, 0)
         job = itertools.chain(
-            [wire.JOB.pack(kind, len(encoded), size, seconds) + encoded], payload or ()
+            [wire.JOB.pack(kind, len(encoded), size, seconds) + encoded], document or ()
         )
         self.usage, self.sound = Usage(), False
         self._noise, self._confined = b"", False
         try:
-            frames = self._exchange(job, time.monotonic() + seconds + patience, check)
+            frames = self._exchange(job, deadline.within(seconds + patience))
             return self._listen(frames, sink, seconds)
-        except _Overdue:
+        except Overdue:
             if not self._confined and seconds >= _SIGN_OF_LIFE_SECONDS:
                 raise EngineError(
                     f"the sandbox started no reader within {seconds:.0f} s; run `sandboxx doctor`"
@@ -172,17 +177,15 @@ class Conversation:
         return EngineError(f"the sandbox did not start: {said}; run `sandboxx doctor`")
 
     def _exchange(
-        self, pieces: Iterable[bytes], deadline: float, check: Callable[[], None]
+        self, pieces: Iterable[bytes], deadline: Deadline
     ) -> Iterator[tuple[bytes, bytes]]:
         """Write and read at once, so that neither side can block the other. Ends at end of file."""
         unsent = filter(None, pieces)
         outgoing = memoryview(b"")
         while True:
-            check()
-            if (left := deadline - time.monotonic()) <= 0:
-                raise _Overdue
+            deadline.check()
             outgoing = outgoing or memoryview(next(unsent, b""))
-            sent, untrusted = self.box.transfer(outgoing, min(left, _TICK_SECONDS))
+            sent, untrusted = self.box.transfer(outgoing, min(deadline.left, _TICK_SECONDS))
             outgoing = outgoing[sent:]
             if untrusted == b"":
                 return

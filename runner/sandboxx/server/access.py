@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 
 from sandboxx.model.errors import ConfigError
-from sandboxx.server.rules import Refusal, Terms
+from sandboxx.server.rules import Refusal, Rules
 
 
 def _is_loopback(host: str) -> bool:
@@ -48,16 +48,16 @@ def _names_this_host(header: str) -> bool:
     return False
 
 
-def check(headers: Headers, terms: Terms) -> None:
+def check(headers: Headers, rules: Rules) -> None:
     """Any web page can make a browser post to loopback, or point its own name there and read."""
-    if terms.token:
+    if rules.token:
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        matches = hmac.compare_digest(given.strip().encode("latin-1"), terms.token)
+        matches = hmac.compare_digest(given.strip().encode("latin-1"), rules.token)
         if not matches or scheme.lower() != "bearer":
             raise Refusal(401, "unauthorized", "send the token as `Authorization: Bearer TOKEN`")
     elif "origin" in headers:
         raise Refusal(403, "forbidden", "a server with no token takes no request from a web page")
-    elif not terms.anonymous and not _names_this_host(headers.get("host", "localhost")):
+    elif not rules.anonymous and not _names_this_host(headers.get("host", "localhost")):
         raise Refusal(
             403,
             "forbidden",

@@ -108,20 +108,20 @@ def _routes(service: Service, meters: Meters) -> FastAPI:
         """This description."""
         return JSONResponse(described)
 
-    described = description.describe(app, token=bool(service.terms.token))
+    described = description.describe(app, token=bool(service.rules.token))
     return app
 
 
 class App:
     def __init__(self, service: Service) -> None:
-        self._terms = service.terms
+        self._rules = service.rules
         self._meters = Meters(service)
         self._routes = _routes(service, self._meters)
         self._paths = {route.path for route in self._routes.routes if isinstance(route, Route)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         began = time.monotonic()
-        client = Client(scope, receive, send, self._terms.client_timeout)
+        client = Client(scope, receive, send, self._rules.client_timeout)
         with ExitStack() as scope["state"]["until_answered"]:
             await self._answer(scope, client)
         seconds = time.monotonic() - began
@@ -133,7 +133,7 @@ class App:
     async def _answer(self, scope: Scope, client: Client) -> None:
         try:
             if scope["path"] != _HEALTH:
-                access.check(Headers(scope=scope), self._terms)
+                access.check(Headers(scope=scope), self._rules)
             await self._routes(scope, client.receive, client.send)
         except Refusal as refusal:
             await answers.of_refusal(scope["path"], refusal)(scope, client.receive, client.send)

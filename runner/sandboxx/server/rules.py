@@ -1,10 +1,10 @@
-"""The terms on which clients are served, and the refusal of those who do not meet them."""
+"""The rules by which clients are served, and the refusal of those who do not meet them."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
+class Rules:
     token: bytes | None = field(repr=False)
     anonymous: bool  # whether clients on other hosts may do without a token
     allow_layout: bool

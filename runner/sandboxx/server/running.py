@@ -27,7 +27,7 @@ class Server:
         self._trouble: str | None = None
         config = uvicorn.Config(
             App(service),
-            http=client.protocol(service.terms.client_timeout),
+            http=client.protocol(service.rules.client_timeout),
             ws="none",
             lifespan="off",
             log_config=None,

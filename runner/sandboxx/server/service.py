@@ -1,7 +1,6 @@
 """From a request to a result: a place, the upload, a turn, a sandbox."""
 
 import asyncio
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -9,10 +8,10 @@ from dataclasses import replace
 
 from starlette.requests import Request as HttpRequest
 
+from sandboxx.model.request import Request
 from sandboxx.model.result import Result
 from sandboxx.pipeline.extractor import Extractor
-from sandboxx.pipeline.reading import Request
-from sandboxx.server.rules import Refusal, Terms, gone
+from sandboxx.server.rules import Refusal, Rules, gone
 from sandboxx.server.upload import Body, Upload, asked
 
 
@@ -24,10 +23,10 @@ async def _departure(http: HttpRequest) -> None:
 class Service:
     """All but the reading itself runs in the event loop, so the counts need no lock."""
 
-    def __init__(self, extractor: Extractor, terms: Terms) -> None:
+    def __init__(self, extractor: Extractor, rules: Rules) -> None:
         self.extractor = extractor
-        self.terms = terms
-        self.places = extractor.jobs + terms.queue
+        self.rules = rules
+        self.places = extractor.jobs + rules.queue
         self.admitted = 0
         self.waiting = 0
         self._turns = asyncio.Semaphore(extractor.jobs)
@@ -40,27 +39,29 @@ class Service:
 
     async def read(self, http: HttpRequest) -> Result:
         """The request keeps its place until its answer is sent, since that takes memory too."""
-        asked(http, (), self.terms.allow_layout)
+        asked(http, (), self.rules.allow_layout)
         body = Body(http, self.extractor.settings.max_input)
         http.state.until_answered.enter_context(self._place())
         with ExitStack() as held:
             upload = await body.spool(held)
-            request = asked(http, upload.fields, self.terms.allow_layout)
-            request = replace(request, deadline=time.monotonic() + self.terms.deadline)
+            request = asked(http, upload.fields, self.rules.allow_layout)
+            request = replace(
+                request, deadline=request.deadline.within(self.rules.deadline), name=upload.name
+            )
             departure = asyncio.create_task(_departure(http))
             held.callback(departure.cancel)
             await self._take_turn(departure)
             held.callback(self._turns.release)
-            left = request.deadline - time.monotonic()
+            left = request.deadline.left
             result = await self._run(upload, request, departure)
             # The document is not to blame if the queue took most of its time.
-            fair = min(self.extractor.settings.timeout, self.terms.deadline / 2)
+            fair = min(self.extractor.settings.timeout, self.rules.deadline / 2)
             if left < fair and result.reason in ("timeout", "engine") and self.health == "ok":
                 raise self._busy()
             return replace(result, file=upload.name)
 
     def _busy(self) -> Refusal:
-        late = f"the queue took too much of the {self.terms.deadline:g} s allowed; retry later"
+        late = f"the queue took too much of the {self.rules.deadline:g} s allowed; retry later"
         return Refusal(503, "busy", late)
 
     @contextmanager
@@ -78,7 +79,7 @@ class Service:
         self.waiting += 1
         try:
             await asyncio.wait(
-                [turn, departure], timeout=self.terms.deadline, return_when=asyncio.FIRST_COMPLETED
+                [turn, departure], timeout=self.rules.deadline, return_when=asyncio.FIRST_COMPLETED
             )
         finally:
             self.waiting -= 1
@@ -87,6 +88,6 @@ class Service:
 
     async def _run(self, upload: Upload, request: Request, departure: asyncio.Task[None]) -> Result:
         """Ends only when the sandbox is given up, so the next turn never makes one too many."""
-        departure.add_done_callback(lambda _: request.cancel.set())
+        departure.add_done_callback(lambda _: request.deadline.cancel())
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._threads, self.extractor.read, upload.file, request)

@@ -15,7 +15,7 @@ from starlette.requests import Request as HttpRequest
 from sandboxx.files.source import too_large
 from sandboxx.model import ranges, units
 from sandboxx.model.errors import ConfigError
-from sandboxx.pipeline.reading import Request
+from sandboxx.model.request import Request
 from sandboxx.server.rules import Refusal, bad_request
 
 PARAMETERS = ("pages", "layout")

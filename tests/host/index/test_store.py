@@ -41,7 +41,7 @@ def test_a_version_1_index_opens_whole(released):
     released.check_integrity()
 
 
-def test_text_still_gives_the_terms_of_version_1(released):
+def test_text_still_gives_the_rules_of_version_1(released):
     for file, body in released.sql("SELECT rowid, body FROM words"):
         texts = released.sql(f"SELECT text FROM passages WHERE file = {file} ORDER BY position")
         assert "\n".join(words.terms(text) for (text,) in texts) == body

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from sandboxx.files.source import Listed, open_payload
+from sandboxx.files.source import Listed, open_input
 from sandboxx.model.errors import InputError, Violation
 from sandboxx.model.result import Attempt, Notice, Page, Result
 from sandboxx.queue import messages
@@ -122,7 +122,7 @@ def root(tmp_path):
 
 
 def content(listed):
-    with open_payload(listed, 100) as payload:
+    with open_input(listed, 100) as payload:
         return b"".join(payload)
 
 

@@ -6,6 +6,7 @@ import time
 import docker
 import pytest
 
+from sandboxx.model.deadline import Deadline
 from sandboxx.sandbox.engines.docker import build as docker_build
 from sandboxx.sandbox.engines.docker.daemon import Daemon
 from support import daemons, standins
@@ -16,7 +17,7 @@ from support.commands import EXAMPLES, finish, run, sandboxes, start, wait_until
 def private_daemon(engines_at_hand):
     with daemons.private("docker") as daemon, pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOCKER_HOST", daemon.host)
-        image = docker_build.from_root(Daemon(), engines_at_hand.standin_root(), lambda: None)
+        image = docker_build.from_root(Daemon(), engines_at_hand.standin_root(), Deadline())
         patch.undo()
         yield daemon, image
 

@@ -11,7 +11,7 @@ from pdf_oxide import PdfDocument
 from sandboxx_guest.containers.document import Document
 from sandboxx_guest.output.writer import Output
 from sandboxx_guest.readers.pdf.messages import ATTACHED, NO_TEXT_LAYER, REPAIRED, UNREADABLE
-from sandboxx_guest.shared.errors import Refusal, is_out_of_memory, password_refusal
+from sandboxx_guest.shared.errors import Locked, Refusal, is_out_of_memory
 
 # The library keeps some of its loggers from passing records up to the first.
 _LOGGERS = ("", ".parser", ".content", ".fonts", ".document")
@@ -92,7 +92,7 @@ def _open(document: Document, out: Output, log: _Log) -> tuple[PdfDocument, int]
         pdf = PdfDocument.from_bytes(document.data)
         if not pdf.authenticate(""):
             if not pdf.authenticate(document.password or ""):
-                raise password_refusal(document.password)
+                raise Locked(document.password)
             out.encrypted = True
         count = int(pdf.page_count())
     except (OSError, RuntimeError, ValueError) as error:

@@ -11,7 +11,7 @@ from sandboxx_guest.readers.pdf.binding import MupdfError, mupdf, take_bytes
 from sandboxx_guest.readers.pdf.messages import NO_TEXT_LAYER, REPAIRED, UNREADABLE
 from sandboxx_guest.readers.pdf.mupdf import Log, Object, Page, Pdf, get, items
 from sandboxx_guest.shared import wire
-from sandboxx_guest.shared.errors import Refusal, is_damage, password_refusal
+from sandboxx_guest.shared.errors import Locked, Refusal, is_damage
 
 # Where it differs from Latin-1.
 _PDF_DOC_ENCODING = dict(enumerate("•†‡…—–ƒ⁄‹›−‰„“”‘’‚™ﬁﬂŁŒŠŸŽıłœšž\x9f€", 0x80))
@@ -43,7 +43,7 @@ def _open(document: Document, out: Output) -> Pdf:
     if mupdf.pdf_needs_password(pdf):
         given = document.password or ""
         if not any(mupdf.pdf_authenticate_password(pdf, one) for one in _spellings(given)):
-            raise password_refusal(given)
+            raise Locked(given)
         out.encrypted = True
     return pdf
 

@@ -1,11 +1,11 @@
 """What an engine is, and what all engines start."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
-from sandboxx.protocol.records import Fields
+from sandboxx.protocol.fields import Fields
 from sandboxx_guest.shared.text import one_line
 
 NOBODY = 65534
@@ -80,11 +80,8 @@ class Engine(ABC):
     name: str
 
     @abstractmethod
-    def prepare(self, check: Callable[[], None]) -> str:
-        """Have the image ready, building it if allowed, and return a name that tells its content.
-
-        `check` is called during long work, and raises to give up.
-        """
+    def prepare(self, deadline: Deadline) -> str:
+        """Have the image ready, building it if allowed. Returns a name that tells its content."""
 
     @abstractmethod
     def launch(self, limits: Limits, *, preload: bool) -> Box:

@@ -5,15 +5,15 @@ import os
 import select
 import shutil
 import subprocess
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from sandboxx.config.settings import Settings
 from sandboxx.image import roots
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
-from sandboxx.protocol.records import Fields
+from sandboxx.protocol.fields import Fields
 from sandboxx.sandbox.engines.base import ENVIRONMENT, NOBODY, Box, Engine, Limits, command, within
 
 _READ_SIZE = 1 << 18
@@ -105,9 +105,9 @@ class BubblewrapEngine(Engine):
                 " `dnf install bubblewrap`), or set up Docker"
             )
 
-    def prepare(self, check: Callable[[], None]) -> str:
+    def prepare(self, deadline: Deadline) -> str:
         if not self._settings.image:
-            self._root = roots.ensure(self._settings.build, check)
+            self._root = roots.ensure(self._settings.build, deadline)
             self._holds.callback(os.close, roots.hold(self._root))
             return roots.image_name(self._root)
         self._root = Path(self._settings.image).resolve()

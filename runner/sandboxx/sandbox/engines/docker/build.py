@@ -5,7 +5,7 @@ import logging
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +16,7 @@ from docker.types import LogConfig
 
 from sandboxx.image import recipe, roots
 from sandboxx.image.steps import run_step
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 from sandboxx.sandbox.engines.base import NOBODY
 from sandboxx.sandbox.engines.docker.daemon import Daemon, engine_errors
@@ -31,9 +32,9 @@ log = logging.getLogger("sandboxx")
 
 
 @contextmanager
-def _archive(members: Mapping[str, Path], check: Callable[[], None]) -> Iterator[IO[bytes]]:
+def _archive(members: Mapping[str, Path], deadline: Deadline) -> Iterator[IO[bytes]]:
     def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        check()
+        deadline.check()
         member.uid = member.gid = 0
         member.uname = member.gname = ""
         return member
@@ -46,11 +47,11 @@ def _archive(members: Mapping[str, Path], check: Callable[[], None]) -> Iterator
         yield file
 
 
-def _follow(events: Iterable[dict[str, Any]], check: Callable[[], None]) -> None:
+def _follow(events: Iterable[dict[str, Any]], deadline: Deadline) -> None:
     """Errors arrive inside the stream."""
     last = ""
     for event in events:
-        check()
+        deadline.check()
         if "error" in event:
             raise EngineError(f"the image cannot be built: {one_line(event['error'])} {last}")
         line = one_line(event.get("stream", ""))
@@ -69,24 +70,24 @@ def _exists(api: APIClient, name: str) -> bool:
 
 
 @contextmanager
-def _building(daemon: Daemon, check: Callable[[], None]) -> Iterator[APIClient]:
+def _building(daemon: Daemon, deadline: Deadline) -> Iterator[APIClient]:
     with (
-        roots.build_lock(check),
+        roots.build_lock(deadline),
         engine_errors("the image cannot be built", "name a built image with --image"),
         daemon.client(_BUILD_SECONDS) as api,
     ):
         yield api
 
 
-def from_root(daemon: Daemon, root: Path, check: Callable[[], None]) -> str:
+def from_root(daemon: Daemon, root: Path, deadline: Deadline) -> str:
     name = roots.image_name(root)
-    with _building(daemon, check) as api:
+    with _building(daemon, deadline) as api:
         if not _exists(api, name):
             log.warning("importing the sandbox image as %s", name)
             changes = [f"LABEL {recipe.LABEL}=1", f"USER {NOBODY}:{NOBODY}"]
-            with _archive({path.name: path for path in root.iterdir()}, check) as archive:
+            with _archive({path.name: path for path in root.iterdir()}, deadline) as archive:
                 reply = api.import_image_from_data(archive, name, changes=changes)
-            _follow(map(json.loads, reply.splitlines()), check)
+            _follow(map(json.loads, reply.splitlines()), deadline)
     return name
 
 
@@ -114,21 +115,21 @@ def _platform_options(api: APIClient, base: str) -> list[str]:
     return [f"--python-version={major}.{minor}", *(f"--platform={p}_{machine}" for p in platforms)]
 
 
-def from_containerfile(daemon: Daemon, base: str, check: Callable[[], None]) -> str:
+def from_containerfile(daemon: Daemon, base: str, deadline: Deadline) -> str:
     """The wheels are fetched here, where the index and its certificates are set up."""
     name = recipe.portable_name(base)
-    with _building(daemon, check) as api, tempfile.TemporaryDirectory() as wheels:
+    with _building(daemon, deadline) as api, tempfile.TemporaryDirectory() as wheels:
         if _exists(api, name):
             return name
         log.warning("building the sandbox image on %s, once", base)
         if not _exists(api, base):
-            _follow(api.pull(base, stream=True, decode=True), check)
+            _follow(api.pull(base, stream=True, decode=True), deadline)
         log.warning("  fetching the parsers")
         download = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", wheels]
         download += ["--require-hashes", "--no-deps", "--only-binary=:all:"]
         download += ["--requirement", str(recipe.FOLDER / "image/requirements.txt")]
-        run_step([*download, *_platform_options(api, base)], check)
-        with _archive(recipe.files() | {"image/wheels": Path(wheels)}, check) as context:
+        run_step([*download, *_platform_options(api, base)], deadline)
+        with _archive(recipe.files() | {"image/wheels": Path(wheels)}, deadline) as context:
             events = api.build(
                 fileobj=context,
                 custom_context=True,
@@ -141,5 +142,5 @@ def from_containerfile(daemon: Daemon, base: str, check: Callable[[], None]) -> 
                 forcerm=True,
                 decode=True,
             )
-            _follow(events, check)
+            _follow(events, deadline)
     return name

@@ -2,7 +2,6 @@
 
 import dataclasses
 import time
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +10,7 @@ from docker.utils import parse_repository_tag
 
 from sandboxx.config.settings import Settings
 from sandboxx.image import recipe, roots
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 from sandboxx.sandbox.engines.base import Box, Engine, Limits
 from sandboxx.sandbox.engines.docker import ownership
@@ -40,7 +40,7 @@ class DockerEngine(Engine):
             except NotFound:
                 return None
 
-    def _build(self, check: Callable[[], None]) -> str:
+    def _build(self, deadline: Deadline) -> str:
         if self._settings.image:
             raise EngineError(f"the engine has no image {self._settings.image}; load it first")
         if not self._settings.build:
@@ -49,13 +49,13 @@ class DockerEngine(Engine):
         from sandboxx.sandbox.engines.docker import build as docker_build
 
         if self._base:
-            return docker_build.from_containerfile(self._daemon, self._base, check)
-        return docker_build.from_root(self._daemon, roots.ensure(True, check), check)
+            return docker_build.from_containerfile(self._daemon, self._base, deadline)
+        return docker_build.from_root(self._daemon, roots.ensure(True, deadline), deadline)
 
-    def prepare(self, check: Callable[[], None]) -> str:
+    def prepare(self, deadline: Deadline) -> str:
         name = self._settings.image or self._own_image()
         if not (image := self._inspect(name)):
-            image = self._inspect(name := self._build(check))
+            image = self._inspect(name := self._build(deadline))
         if not image or not name:
             raise EngineError("the image vanished as it was built; try again")
         if (image.get("Config") or {}).get("Volumes"):

@@ -1,0 +1,1 @@
+"""Metadata, active content and embedded files, where they lie in the container."""
