@@ -1,7 +1,8 @@
 """Assemble the sandbox's root filesystem from the Python that runs this script.
 
 The root holds that Python, the locked parsers, the guest package, the shared libraries they need,
-bytecode and the seccomp program; no shell and no pip. It takes neither root nor an engine.
+bytecode, the OCR models and the seccomp program; no shell and no pip. It takes neither root nor an
+engine.
 Progress goes to stdout, a line a step.
 """
 
@@ -10,6 +11,7 @@ import json
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 import sysconfig
@@ -28,7 +30,7 @@ _UNUSED_STDLIB = shutil.ignore_patterns(
 _UNUSED_PARSER_FILES = ("bin", "*.pth", "pymupdf/mupdf-devel", "olefile/olefile2.py")
 
 
-def _link(source: str, target: str) -> None:
+def _link(source: str | Path, target: str | Path) -> None:
     try:
         os.link(source, target)
     except OSError:  # not every filesystem has hard links
@@ -82,8 +84,8 @@ class Root:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def link_base(self, other: Path) -> None:
-        """Take all but the guest from a root of the same Python and parsers, as hard links."""
-        own = shutil.ignore_patterns("sandboxx_guest", "seccomp.bpf")
+        """Take all but the guest and the models from a root of the same Python and parsers."""
+        own = shutil.ignore_patterns("sandboxx_guest", "seccomp.bpf", "tessdata")
         shutil.copytree(other, self.path, ignore=own, copy_function=_link)
 
     def add_guest(self, guest: Path) -> None:
@@ -91,6 +93,14 @@ class Root:
         shutil.copytree(guest, self.packages / "sandboxx_guest", ignore=ignore)
         rules = (HERE / "seccomp_rules.py", self.packages / "seccomp.bpf")
         run(sys.executable, "-B", "-S", *rules, PYTHONPATH=str(self.packages))
+
+    def add_models(self, models: list[Path]) -> None:
+        """They are large, so they are linked, unless `finish` would change the original's mode."""
+        folder = self.packages / "tessdata"
+        folder.mkdir()
+        for model in models:
+            place = _link if stat.S_IMODE(model.stat().st_mode) == 0o644 else shutil.copy
+            place(model.resolve(), folder / model.name)
 
     def add_libraries(self) -> None:
         """Libraries go to /lib, and the loader to the path that the interpreter names."""
@@ -113,7 +123,10 @@ class Root:
         for device in ("null", "urandom"):
             (self.path / "dev" / device).touch()
         for path in (self.path, *self.path.rglob("*")):
-            path.chmod(0o755 if path.is_dir() or path.stat().st_mode & 0o100 else 0o644)
+            mode = path.stat().st_mode
+            wanted = 0o755 if stat.S_ISDIR(mode) or mode & 0o100 else 0o644
+            if stat.S_IMODE(mode) != wanted:
+                path.chmod(wanted)
 
 
 def main() -> None:
@@ -121,13 +134,15 @@ def main() -> None:
     parser.add_argument("root", type=Path, help="the folder to create")
     parser.add_argument("--guest", type=Path, default=HERE / "sandboxx_guest")
     parser.add_argument("--inputs", type=Path, help="list the copied host files here, as JSON")
-    parser.add_argument("--like", type=Path, help="a root that differs only in the guest")
+    parser.add_argument("--like", type=Path, help="a root that differs only in guest and models")
+    parser.add_argument("--models", type=Path, nargs="*", default=[], help="*.traineddata files")
     arguments = parser.parse_args()
 
     root = Root(arguments.root.resolve())
     if arguments.like:
         root.link_base(arguments.like)
         root.add_guest(arguments.guest)
+        root.add_models(arguments.models)
         root.finish(root.packages / "sandboxx_guest")
         return
     print(f"copying {VERSION}", flush=True)
@@ -137,6 +152,7 @@ def main() -> None:
     root.add_guest(arguments.guest)
     print("copying shared libraries", flush=True)
     root.add_libraries()
+    root.add_models(arguments.models)
     print("compiling bytecode", flush=True)
     root.finish(root.stdlib, root.packages)
     if arguments.inputs:

@@ -6,6 +6,8 @@ SANDBOXX_TEST_ENGINES narrows the list. Its first is the engine of the tests tha
 import ctypes
 import functools
 import os
+import shutil
+import subprocess
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +16,7 @@ import pytest
 from hypothesis import settings
 
 from sandboxx.config.settings import load
+from sandboxx.image import roots, tessdata
 from sandboxx.model.deadline import Deadline
 from sandboxx.sandbox import engines
 from support import commands, daemons, standins
@@ -122,3 +125,14 @@ def empty_home(monkeypatch):
         os.chmod(folder, 0o755)  # bubblewrap reads it as nobody
         monkeypatch.setenv("SANDBOXX_IMAGE_DIR", folder)
         yield Path(folder)
+
+
+@pytest.fixture
+def image_home_copy(request):
+    """An image folder of the test's own, with the built root in it, so that builds are quick."""
+    root, stamp = roots.ensure(True, Deadline()), roots._stamp(tessdata.models(None))
+    home = request.getfixturevalue("empty_home")
+    shutil.copy(stamp, home)
+    if subprocess.run(["cp", "-al", root, home]).returncode:  # another filesystem
+        subprocess.run(["cp", "-a", root, home], check=True)
+    return home

@@ -14,7 +14,7 @@ group = typer.Typer(help="Build the sandbox image ahead of its first use.")
 
 
 @group.command(epilog="Example: sandboxx image build --base python:3.13-slim --tag sandboxx:prod")
-@options.with_settings("engine", "base")
+@options.with_settings("engine", "base", "tessdata")
 def build(
     settings: Settings,
     tag: Annotated[str | None, typer.Option(metavar="NAME", help="Also give it this name.")] = None,

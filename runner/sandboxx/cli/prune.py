@@ -7,7 +7,7 @@ from sandboxx_guest.shared.text import one_line
 EXAMPLES = ("sandboxx prune",)
 
 
-@options.with_settings("engine", "image", "base")
+@options.with_settings("engine", "image", "base", "tessdata")
 def command(settings: Settings) -> None:
     """Remove the containers of runs that died, and outdated images.
 
@@ -15,5 +15,5 @@ def command(settings: Settings) -> None:
     """
     engine = engines.create(settings)
     removed = engine.remove_orphans() + engine.remove_outdated_images()
-    removed += roots.remove_outdated(settings.image)
+    removed += roots.remove_outdated(settings.image, settings.tessdata)
     terminal.emit([f"removed {one_line(name)}\n" for name in removed] or ["nothing to remove\n"])

@@ -1,7 +1,7 @@
 """The host route: root filesystems assembled from this Python, kept in a folder.
 
-A root is named by a hash of the recipe and of every host file copied into it. A stamp remembers
-those files' sizes and times, so that an ordinary run needs only to stat them.
+A root is named by a hash of the recipe, the OCR models and every host file copied into it. A stamp
+remembers those files' sizes and times, so that an ordinary run needs only to stat them.
 """
 
 import fcntl
@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sandboxx.image import recipe
+from sandboxx.image import recipe, tessdata
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 
@@ -33,8 +33,9 @@ def home() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "sandboxx")
 
 
-def _stamp() -> Path:
-    key = recipe.short_hash(recipe.digest(), os.path.realpath(sys.executable))
+def _stamp(models: list[Path]) -> Path:
+    python = os.path.realpath(sys.executable)
+    key = recipe.short_hash(recipe.digest(), python, tessdata.digest(models))
     return home() / f"stamp-{key}.json"
 
 
@@ -50,25 +51,24 @@ def _valid(stamp_file: Path) -> dict[str, Any] | None:
         return None
 
 
-def _current() -> Path | None:
-    return home() / str(stamp["root"]) if (stamp := _valid(_stamp())) else None
+def _current(models: list[Path]) -> Path | None:
+    return home() / str(stamp["root"]) if (stamp := _valid(_stamp(models))) else None
 
 
-def _alike(base: str) -> dict[str, Any] | None:
-    """The stamp of a root that differs only in the guest."""
+def _alike(base: str, data: str) -> dict[str, Any] | None:
+    """The stamp of a root that differs only in the guest, or failing that in the models too."""
     stamps = filter(None, map(_valid, home().glob("stamp-*.json")))
-    return next(
-        (s for s in stamps if s.get("base") == base and (home() / s["root"]).is_dir()), None
-    )
+    alike = (s for s in stamps if s.get("base") == base and (home() / s["root"]).is_dir())
+    return max(alike, key=lambda stamp: stamp.get("data") == data, default=None)
 
 
 def image_name(root: Path) -> str:
     return f"{recipe.REPOSITORY}:{root.name.removeprefix('root-')}"
 
 
-def current_name() -> str | None:
+def current_name(ocr_data: Path | None = None) -> str | None:
     """The image's name, if it has been built and none of its inputs has changed since."""
-    return image_name(root) if (root := _current()) else None
+    return image_name(root) if (root := _current(tessdata.models(ocr_data))) else None
 
 
 @contextmanager
@@ -94,7 +94,7 @@ def build_lock(deadline: Deadline) -> Iterator[None]:
         ) from None
 
 
-def _assemble(deadline: Deadline) -> Path:
+def _assemble(models: list[Path], deadline: Deadline) -> Path:
     from sandboxx.image.steps import run_step
 
     log.warning("building the sandbox image, once")
@@ -102,38 +102,43 @@ def _assemble(deadline: Deadline) -> Path:
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
     try:
-        script = recipe.FOLDER / "image/assemble.py"
-        arguments = (work / "root", "--guest", recipe.GUEST, "--inputs", work / "inputs")
+        command: list[str | Path] = [sys.executable, recipe.FOLDER / "image/assemble.py"]
+        command += [work / "root", "--guest", recipe.GUEST, "--inputs", work / "inputs"]
+        data = tessdata.digest(models)
         base = recipe.short_hash(recipe.base_digest(), os.path.realpath(sys.executable))
-        if alike := _alike(base):
-            run_step(
-                [sys.executable, script, *arguments, "--like", home() / alike["root"]], deadline
-            )
+        if alike := _alike(base, data):
+            other = home() / alike["root"]
+            shared = [other / "opt/sandboxx/tessdata" / model.name for model in models]
+            sources = shared if alike.get("data") == data else models
+            run_step([*command, "--like", other, "--models", *sources], deadline)
             inputs, content = alike["inputs"], alike["content"]
         else:
-            run_step([sys.executable, script, *arguments], deadline)
+            run_step([*command, "--models", *models], deadline)
             inputs = sorted(json.loads((work / "inputs").read_bytes()))
             hashes = (hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in inputs)
             content = recipe.short_hash(*hashes)
-        root = home() / f"root-{recipe.short_hash(recipe.digest(), content)}"
+        root = home() / f"root-{recipe.short_hash(recipe.digest(), content, data)}"
         if not root.exists():
             (work / "root").rename(root)
         stamp = {"root": root.name, "inputs": inputs, "state": _state(inputs)}
-        stamp |= {"base": base, "content": content}
+        stamp |= {"base": base, "content": content, "data": data}
         (work / "stamp").write_text(json.dumps(stamp))
-        (work / "stamp").replace(_stamp())
+        (work / "stamp").replace(_stamp(models))
         return root
     finally:
         shutil.rmtree(work, ignore_errors=True)
 
 
-def ensure(may_build: bool, deadline: Deadline) -> Path:
-    if (root := _current()) and root.is_dir():
+def ensure(may_build: bool, deadline: Deadline, ocr_data: Path | None = None) -> Path:
+    models = tessdata.models(ocr_data)
+    if (root := _current(models)) and root.is_dir():
         return root
     if not may_build:
         raise EngineError("the image is not built; run `sandboxx image build`")
     with build_lock(deadline):
-        return root if (root := _current()) and root.is_dir() else _assemble(deadline)
+        if (root := _current(models)) and root.is_dir():
+            return root
+        return _assemble(models, deadline)
 
 
 def hold(root: Path) -> int:
@@ -143,12 +148,13 @@ def hold(root: Path) -> int:
     return descriptor
 
 
-def remove_outdated(keep: str | None) -> list[str]:
+def remove_outdated(keep: str | None, ocr_data: Path | None) -> list[str]:
     if not home().is_dir():
         return []
     removed = []
+    models = tessdata.models(ocr_data)
     with build_lock(Deadline()):
-        for root in set(home().glob("root-*")) - {_current(), Path(keep or "").resolve()}:
+        for root in set(home().glob("root-*")) - {_current(models), Path(keep or "").resolve()}:
             descriptor = os.open(root, os.O_RDONLY)
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -159,7 +165,7 @@ def remove_outdated(keep: str | None) -> list[str]:
                 pass
             finally:
                 os.close(descriptor)
-        for stamp in set(home().glob("stamp-*.json")) - {_stamp()}:
+        for stamp in set(home().glob("stamp-*.json")) - {_stamp(models)}:
             if not (home() / json.loads(stamp.read_bytes())["root"]).exists():
                 stamp.unlink()
     return removed

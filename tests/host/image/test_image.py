@@ -9,7 +9,7 @@ import docker
 
 from sandboxx import extract
 from sandboxx.config.settings import load
-from sandboxx.image import roots
+from sandboxx.image import roots, tessdata
 from sandboxx.sandbox import engines
 from support import daemons
 from support.commands import EXAMPLES, finish, run, start
@@ -34,12 +34,15 @@ def test_two_first_runs_at_once_build_one_image(bubblewrap_engine, empty_home):
 
 
 def test_a_changed_host_library_outdates_the_image(tmp_path, monkeypatch):
-    stamp, library = json.loads(roots._stamp().read_text()), tmp_path / "libc.so.6"
+    models = tessdata.models(None)
+    stamp, library = json.loads(roots._stamp(models).read_text()), tmp_path / "libc.so.6"
     assert any(Path(path).name == library.name for path in stamp["inputs"])
     library.write_text("old")
     monkeypatch.setenv("SANDBOXX_IMAGE_DIR", str(tmp_path))
     inputs = [str(library)]
-    roots._stamp().write_text(json.dumps(stamp | {"inputs": inputs, "state": roots._state(inputs)}))
+    roots._stamp(models).write_text(
+        json.dumps(stamp | {"inputs": inputs, "state": roots._state(inputs)})
+    )
     assert roots.current_name()
     library.write_text("patched")
     assert roots.current_name() is None

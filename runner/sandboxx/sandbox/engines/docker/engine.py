@@ -31,7 +31,9 @@ class DockerEngine(Engine):
         self._image_id = self._image_name = ""
 
     def _own_image(self) -> str | None:
-        return recipe.portable_name(self._base) if self._base else roots.current_name()
+        if self._base:
+            return recipe.portable_name(self._base)
+        return roots.current_name(self._settings.tessdata)
 
     def _inspect(self, name: str | None) -> dict[str, Any] | None:
         with engine_errors("the image cannot be inspected"), self._daemon.client() as api:
@@ -50,7 +52,8 @@ class DockerEngine(Engine):
 
         if self._base:
             return docker_build.from_containerfile(self._daemon, self._base, deadline)
-        return docker_build.from_root(self._daemon, roots.ensure(True, deadline), deadline)
+        root = roots.ensure(True, deadline, self._settings.tessdata)
+        return docker_build.from_root(self._daemon, root, deadline)
 
     def prepare(self, deadline: Deadline) -> str:
         name = self._settings.image or self._own_image()
@@ -96,7 +99,7 @@ class DockerEngine(Engine):
 
     def remove_outdated_images(self) -> list[str]:
         """Only names that sandboxx gave are removed, and never that of an image in use."""
-        keep = {roots.current_name(), self._own_image(), self._settings.image}
+        keep = {roots.current_name(self._settings.tessdata), self._own_image(), self._settings.image}
         removed = []
         with engine_errors("images cannot be pruned"), self._daemon.client() as api:
             for image in api.images(filters={"label": recipe.LABEL}):
