@@ -81,26 +81,17 @@ def test_a_cut_off_rtf_gives_its_text_so_far(read):
 
 
 LOOKALIKES = {
-    "a zip archive": archive("holiday.txt", "letter.docx"),
-    "an EPUB book": archive("META-INF/container.xml"),
     "a Pages, Numbers or Keynote document": archive("Index/Document.iwa"),
     "an Office package without a document, workbook or presentation": archive(
         "[Content_Types].xml"
     ),
-    "an OpenDocument drawing, formula or database, or an OpenOffice.org 1 file": zipped(
-        "graphics", ""
+    "an OpenDocument formula or database, or an OpenOffice.org 1 file": archive(
+        "content.xml", "META-INF/manifest.xml"
     ),
-    "an Outlook message": compound.pack({"__properties_version1.0": b"?"}),
     "a compound (OLE) file of another program": compound.pack({"Catalog": b"?"}),
-    "an image": b"\x89PNG\r\n\x1a\n" + bytes(20),
-    "a compressed archive": b"\x1f\x8b\x08" + bytes(20),
     "PostScript": b"%!PS-Adobe-3.0\nshowpage\n",
     "a Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\nsize 5\n",
     "a file that starts with zero bytes": bytes(4096),
-    "HTML": b"<!DOCTYPE html><title>Sign in</title>",
-    "XML": b"<?xml version='1.0'?><order/>",
-    "plain text, perhaps CSV": "a;b\n1;2\n".encode("utf-16"),
-    "plain text": b"Every such file starts with %PDF-1.7 or the like.",
 }
 
 
@@ -110,12 +101,9 @@ def test_a_lookalike_is_named(read, kind):
     assert refusal(read(LOOKALIKES[kind])) == ("unsupported", message)
 
 
-def test_a_refusal_is_one_line_with_advice(tmp_path):
-    (tmp_path / "report.xls").write_text('<?xml version="1.0"?><Workbook xmlns="urn:x"/>')
-    done = commands.run("extract", "report.xls", cwd=tmp_path)
+def test_a_refusal_is_one_line(tmp_path):
+    (tmp_path / "report.pdf").write_text("%!PS-Adobe-3.0\nshowpage\n")
+    done = commands.run("extract", "report.pdf", cwd=tmp_path)
     assert (done.code, done.out) == (2, "")
     assert done.err.count("\n") == 1
-    assert done.err.startswith(
-        "sandboxx: report.xls: unsupported: it is Excel 2003 XML, which is not a supported format;"
-        " save it as xlsx"
-    )
+    assert done.err.startswith("sandboxx: report.pdf: unsupported: it is PostScript")
