@@ -31,7 +31,7 @@ class Document:
     def package(self) -> "Package":
         from sandboxx_guest.containers.package import Package
 
-        return Package(self.data)
+        return Package(self.data, self.budget)
 
     @cached_property
     def ole(self) -> "OleFileIO[str]":

@@ -1,5 +1,6 @@
 """From bytes to a document that a reader can take: told, announced and decrypted."""
 
+import re
 import struct
 
 from sandboxx_guest.containers.document import Document
@@ -9,6 +10,10 @@ from sandboxx_guest.shared import wire
 from sandboxx_guest.shared.errors import Refusal
 
 _MANIFEST = "META-INF/manifest.xml"
+_FLAT_PACKAGE = (
+    rb"[\xef\xbb\xbf\xff\xfe]*+(?>\s|<\?.*?\?>|<!--.*?-->)*+"
+    rb"<(?:[\w-]+:)?package\s[^<>]*/office/2006/xmlPackage"
+)
 _FILE_PASS = 0x002F
 _RIGHTS_MANAGED = ("\x06DataSpaces/DataSpaceInfo/DRMEncryptedDataSpace", "\tDRMContent")
 
@@ -20,6 +25,10 @@ def open_document(document: Document, out: Output) -> Document:
             raise Refusal("encrypted", "it is under rights management, which no password opens")
         if document.ole.exists("EncryptedPackage"):  # its format is known only once it is open
             document = _decrypted(document, out)
+    elif _is_flat_package(document.data):
+        from sandboxx_guest.containers.flat_package import zipped
+
+        document = document.holding(zipped(document.data))
     document.format = detect(document)
     out.record(wire.READER, format=document.format, reader=None)
     if document.format not in out.job["readers"]:
@@ -28,6 +37,11 @@ def open_document(document: Document, out: Output) -> Document:
         raise Refusal("encrypted", "it is an encrypted OpenDocument file, which cannot be opened")
     is_encrypted = _ENCRYPTION_MARKS.get(document.format)
     return _decrypted(document, out) if is_encrypted and is_encrypted(document) else document
+
+
+def _is_flat_package(data: bytes) -> bool:
+    head = data[:4096].replace(b"\0", b"")  # which is enough to see through UTF-16
+    return bool(re.match(_FLAT_PACKAGE, head, re.DOTALL))
 
 
 def _decrypted(document: Document, out: Output) -> Document:
