@@ -4,7 +4,7 @@ import re
 import struct
 
 from sandboxx_guest.containers.document import Document
-from sandboxx_guest.identify.detect import OLE_MAGIC, detect, without_preamble
+from sandboxx_guest.identify.detect import OLE_MAGIC, Program, detect, without_preamble
 from sandboxx_guest.output.writer import Output
 from sandboxx_guest.shared import wire
 from sandboxx_guest.shared.errors import Refusal
@@ -29,7 +29,11 @@ def open_document(document: Document, out: Output) -> Document:
         from sandboxx_guest.containers.flat_package import zipped
 
         document = document.holding(zipped(document.data))
-    document.format = detect(document)
+    try:
+        document.format = detect(document)
+    except Program as program:
+        out.active("executable", program.kind)
+        raise
     out.record(wire.READER, format=document.format, reader=None)
     if document.format not in out.job["readers"]:
         raise Refusal("unsupported", f"it is {document.format}, which --formats does not allow")
