@@ -16,13 +16,15 @@ from typing import Any
 _TYPES = {
     "DiagnosticCallback": "",
     "FzBuffer": "",
+    "FzColorspace": "",
     "FzCookie": "",
     "FzDevice": "",
     "FzDevice2": "",
     "FzMatrix": "",
     "FzOutline": "m_internal",
     "FzOutput": "",
-    "FzRect": "",
+    "FzPixmap": "",
+    "FzRect": "x0 y0 x1 y1",
     "FzStextOptions": "",
     "FzStextPage": "",
     "FzStream": "",
@@ -67,7 +69,9 @@ def _register(name: str, fields: str) -> None:
 mupdf = _import_extension()
 for _name, _fields in _TYPES.items():
     _register(_name, _fields)
-mupdf.internal_set_error_classes([MupdfError] * (mupdf.FZ_ERROR_REPAIRED + 2))
+_errors: list[type[Exception]] = [MupdfError] * (mupdf.FZ_ERROR_REPAIRED + 2)
+_errors[mupdf.FZ_ERROR_SYSTEM] = MemoryError  # memory is all that it asks of the system
+mupdf.internal_set_error_classes(_errors)
 
 
 class Device:

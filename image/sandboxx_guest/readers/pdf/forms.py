@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from sandboxx_guest.output.writer import Output
+from sandboxx_guest.output.blocks import Paragraph
 from sandboxx_guest.readers.pdf.binding import mupdf
-from sandboxx_guest.readers.pdf.mupdf import Object, get, items, stream_bytes, text_of
+from sandboxx_guest.readers.pdf.mupdf import Object, Pdf, get, items, stream_bytes, text_of
 
 _PASSWORD_FLAG = 1 << 13
 
@@ -55,15 +55,16 @@ def _fields(form: Object) -> Iterator[Object]:
             yield field
 
 
-def write_unplaced_values(form: Object, out: Output) -> None:
+def unplaced_values(pdf: Pdf) -> Iterator[Paragraph]:
     """The values that are on no page: those of fields without a widget, and of an XFA form."""
+    form = get(mupdf.pdf_trailer(pdf), "Root/AcroForm")
     known = set()
     has_fields = False
     for field in _fields(form):
         has_fields = True
         known.update(_values(field))
         if text_of(get(field, "Subtype")) != "Widget" and (line := field_line(field)):
-            out.write(line + "\n")
+            yield Paragraph(line)
     xfa = get(form, "XFA")
     packets = [stream_bytes(part) for part in (xfa, *items(xfa)) if mupdf.pdf_is_stream(part)]
     if packets:
@@ -71,4 +72,4 @@ def write_unplaced_values(form: Object, out: Output) -> None:
 
         # A form with fields has its wording on the pages. Any other has only a notice there.
         for line in xfa_lines(b"".join(packets), known, wording=not has_fields):
-            out.write(line + "\n")
+            yield Paragraph(line)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sandboxx_guest.readers.pdf.binding import listen, mupdf, take_bytes
-from sandboxx_guest.shared.errors import is_out_of_memory
+from sandboxx_guest.readers.pdf.memory import allocation_failed, forget_failures
 
 mupdf.fz_disable_icc()  # text needs no colour profile parsed
 
@@ -29,10 +29,11 @@ class Log:
     def __init__(self) -> None:
         self._lost = False
         self._starved = False
+        forget_failures()
         listen(self._hear)
 
     def _hear(self, message: str) -> None:
-        self._starved = self._starved or is_out_of_memory(RuntimeError(message))
+        self._starved = self._starved or allocation_failed()
         self._lost = self._lost or bool(re.search(_LOSS, message))
 
     def lost_content(self) -> bool:

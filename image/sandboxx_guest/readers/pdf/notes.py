@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from sandboxx_guest.output.blocks import Block, Paragraph
 from sandboxx_guest.output.writer import Output
 from sandboxx_guest.readers.pdf.binding import mupdf
 from sandboxx_guest.readers.pdf.forms import field_line
@@ -16,8 +17,9 @@ _REPEATING = ("Popup", "Link")
 _SHOWING = ("Stamp", "Watermark", "FreeText", "Widget")
 
 
-def write_annotations(page: Page, out: Output) -> None:
+def annotations(page: Page, out: Output) -> list[Block]:
     """Comments, stamps and form values, each on a line of its own."""
+    blocks: list[Block] = []
     fields = set()
     shown = None
     for annotation in items(get(mupdf.PdfPage_obj(page), "Annots")):
@@ -37,7 +39,9 @@ def write_annotations(page: Page, out: Output) -> None:
                 if loaded := shown.get(mupdf.pdf_to_num(annotation)):
                     drawn = drawn_text(annotation_drawing(loaded)).strip()
                     text = text if drawn in text else f"{drawn}\n{text}"
-            out.write(text + "\n" if text else "")
+            if text:
+                blocks.append(Paragraph(text))
+    return blocks
 
 
 def _comment(annotation: Object) -> str:
@@ -84,9 +88,9 @@ def bookmarks(pdf: Pdf, count: int) -> dict[int, list[str]]:
     return titles
 
 
-def new_titles(titles: list[str], text: str) -> Iterator[str]:
+def new_titles(titles: list[str], text: str) -> Iterator[Paragraph]:
     """A line for each bookmark that does not merely repeat a heading of its page."""
     said = " ".join(text.split()) if titles else ""
     for title in dict.fromkeys(" ".join(title.split()) for title in titles):
         if title not in said:
-            yield title + "\n"
+            yield Paragraph(title)

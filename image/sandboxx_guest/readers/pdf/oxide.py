@@ -10,8 +10,9 @@ from pdf_oxide import PdfDocument
 
 from sandboxx_guest.containers.document import Document
 from sandboxx_guest.output.writer import Output
+from sandboxx_guest.readers.pdf.memory import allocation_failed, forget_failures
 from sandboxx_guest.readers.pdf.messages import ATTACHED, NO_TEXT_LAYER, REPAIRED, UNREADABLE
-from sandboxx_guest.shared.errors import Locked, Refusal, is_out_of_memory
+from sandboxx_guest.shared.errors import Locked, Refusal
 
 # The library keeps some of its loggers from passing records up to the first.
 _LOGGERS = ("", ".parser", ".content", ".fonts", ".document")
@@ -31,17 +32,20 @@ class _Log(logging.Handler):
         self.repaired = False
         self._losses: set[int | None] = set()
         self._starved = False
+        forget_failures()
         for name in _LOGGERS:
             logging.getLogger("pdf_oxide" + name).handlers = [self]
 
     def emit(self, record: logging.LogRecord) -> None:
+        # It gives a page's text without a font that it has no room for.
+        self._starved |= allocation_failed() and not record.name.startswith("pdf_oxide.fonts")
+        forget_failures()
         message = record.getMessage()
         self.repaired = self.repaired or "reconstruction" in message
         if _LOSS.search(message):
             # It looks at other pages too, for running headers, and then says which it means.
             page = re.search(r"for page (\d+)", message)
             self._losses.add(int(page[1]) if page else None)
-        self._starved = self._starved or is_out_of_memory(RuntimeError(message))
 
     def lost_content(self, index: int | None = None) -> bool:
         """Whether a page lost content since the last call; MemoryError if memory ran out."""
@@ -96,8 +100,8 @@ def _open(document: Document, out: Output, log: _Log) -> tuple[PdfDocument, int]
             out.encrypted = True
         count = int(pdf.page_count())
     except (OSError, RuntimeError, ValueError) as error:
-        if is_out_of_memory(error):
-            raise
+        if allocation_failed():
+            raise MemoryError from error
         count = 0
     log.lost_content()
     if not count:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from sandboxx_guest.readers.pdf.binding import Device, mupdf, take_bytes
+from sandboxx_guest.readers.pdf.binding import mupdf, take_bytes
 from sandboxx_guest.readers.pdf.mupdf import Page
 
 if TYPE_CHECKING:
@@ -25,9 +25,6 @@ _ACCENTS = dict(
         strict=True,
     )
 )
-# Text turned into outlines is many filled shapes; a blank page's background is one or two.
-_MANY_SHAPES = 10
-_LONGEST_LABEL = 100
 _REPEATED = re.compile(r"(?m)^(.{3,}+)\n++\1|\b(\w{3,}+)\n\2\b")
 _LONGEST_TO_SEARCH = 8000  # the search for overprinted glyphs takes quadratic time
 
@@ -45,14 +42,14 @@ def annotation_drawing(annotation: Any) -> Drawing:
     )
 
 
-def _run(draw: Drawing, device: Any) -> None:
+def run(draw: Drawing, device: Any) -> None:
     draw(device)
     mupdf.fz_close_device(device)
 
 
 def _mupdf_text(draw: Drawing, options: Any) -> str:
     found = mupdf.new_FzStextPage(mupdf.new_FzRect(mupdf.FzRect_Fixed_INFINITE))
-    _run(draw, mupdf.fz_new_stext_device(found, options))
+    run(draw, mupdf.fz_new_stext_device(found, options))
     buffer = mupdf.new_FzBuffer(4096)
     output = mupdf.new_FzOutput(buffer)
     mupdf.fz_print_stext_page_as_text(output, found)
@@ -98,7 +95,7 @@ def _glyphs(draw: Drawing) -> "GlyphDevice":
     from sandboxx_guest.readers.pdf.glyphs import GlyphDevice
 
     device = GlyphDevice()
-    _run(draw, device)
+    run(draw, device)
     return device
 
 
@@ -112,33 +109,3 @@ def _accented_letters(text: str) -> dict[str, str]:
                 if base.isalpha() and len(letter) == 1:
                     letters[pair] = letter
     return letters
-
-
-class _PictureDevice(Device):
-    def __init__(self) -> None:
-        super().__init__("fill_image", "fill_image_mask", "fill_path")
-        self.images = 0
-        self.shapes = 0
-
-    def fill_image(self, *_: object) -> None:
-        self.images += 1
-
-    fill_image_mask = fill_image
-
-    def fill_path(self, *_: object) -> None:
-        self.shapes += 1
-
-
-def is_picture(page: Page, text: str) -> bool:
-    """Whether a page shows something, and none of it is text. It may have a label off its edge."""
-    draw = page_drawing(page)
-    if len(text) > _LONGEST_LABEL:
-        return False
-    if text.strip():
-        bounds = mupdf.pdf_bound_page(page, mupdf.FZ_CROP_BOX)  # named, to outlive its pointer
-        on_page = mupdf.new_FzStextOptions(0, mupdf.FzRect_internal(bounds))
-        if _mupdf_text(draw, on_page).strip():
-            return False
-    device = _PictureDevice()
-    _run(draw, device)
-    return device.images > 0 or device.shapes >= _MANY_SHAPES

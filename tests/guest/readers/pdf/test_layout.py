@@ -55,7 +55,7 @@ def test_annotations_and_warnings_are_kept(read):
     pdf = annotated(Pdf(), "<</Subtype/Text/Rect[0 0 9 9]/Contents(A remark)>>")
     add_scan(pdf)
     add_noise(pdf)
-    result = read(pdf.save(), layout=True)
+    result = read(pdf.save(), layout=True, ocr="never")
     assert (texts(result), attempts(result)) == (["Body\nA remark", "", ""], [("liteparse", "ok")])
     assert warned(result) == [("no_text_layer", (2,)), ("damaged", (3,))]
 

@@ -97,7 +97,7 @@ def test_text_that_is_drawn_twice_to_look_bold_is_given_once(read):
 
 @both_readers
 def test_a_scan_among_text_pages_is_named(read, reader):
-    result = read(between(add_scan), reader=reader)
+    result = read(between(add_scan), reader=reader, ocr="never")
     assert texts(result) == ["Before", "", "After"]
     assert warned(result) == [("no_text_layer", (2,))]
 
@@ -108,7 +108,7 @@ def test_a_scan_with_an_invisible_text_layer_is_read(read):
 
 
 def test_fonts_that_name_no_letters_are_reported(read):
-    result = read(between(lambda pdf: add_mapped(pdf, ["\ufffd" * 9])))
+    result = read(between(lambda pdf: add_mapped(pdf, ["\ufffd" * 9])), ocr="never")
     assert warned(result) == [("no_text_layer", (2,))]
 
 
