@@ -16,6 +16,7 @@ OWN_PID = 0x7EAD7EAD
 _PR_SET_DUMPABLE = 4
 _PR_SET_SECCOMP = 22
 _PR_SET_NO_NEW_PRIVS = 38
+_PR_GET_NO_NEW_PRIVS = 39
 _SECCOMP_MODE_FILTER = 2
 _OPEN_FILES = 64
 
@@ -30,6 +31,15 @@ def _prctl(option: int, first: int, second: object = None) -> None:
 def set_dumpable(dumpable: bool) -> None:
     """A process that is not dumpable leaves no core, and others cannot trace or read it."""
     _prctl(_PR_SET_DUMPABLE, dumpable)
+
+
+def forbid_new_privileges() -> None:
+    """No program that it starts gains any. Some engines cannot be asked to set this."""
+    _prctl(_PR_SET_NO_NEW_PRIVS, 1)
+
+
+def new_privileges_are_forbidden() -> bool:
+    return bool(_libc.prctl(_PR_GET_NO_NEW_PRIVS, None, None, None, None) == 1)
 
 
 def limit(seconds: float, threads: int) -> None:
@@ -52,5 +62,4 @@ def load_filter() -> None:
     code = code.replace(OWN_PID.to_bytes(4, sys.byteorder), os.getpid().to_bytes(4, sys.byteorder))
     buffer = ctypes.create_string_buffer(code)
     program = struct.pack("HP", len(code) // 8, ctypes.addressof(buffer))  # struct sock_fprog
-    _prctl(_PR_SET_NO_NEW_PRIVS, 1)
     _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, program)

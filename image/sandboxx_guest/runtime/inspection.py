@@ -3,6 +3,7 @@
 import os
 import resource
 
+from sandboxx_guest.runtime import confine
 from sandboxx_guest.shared import wire
 
 
@@ -54,6 +55,7 @@ def protections() -> dict[str, object]:
         "version": wire.VERSION,
         "uid": os.getuid(),
         "capabilities": int(status["CapPrm"], 16) | int(status["CapBnd"], 16),
+        "no_new_privileges": confine.new_privileges_are_forbidden(),
         "seccomp": status.get("Seccomp") == "2",
         "read_only": _root_is_read_only(),
         "address_space": None if address_space == resource.RLIM_INFINITY else address_space,

@@ -98,6 +98,7 @@ def main() -> None:
     """Arguments: whether to load the parsers first, and the rlimits to set (0 for none)."""
     preload, address_space, threads = map(int, sys.argv[1:])
     confine.set_dumpable(False)
+    confine.forbid_new_privileges()
     signal.signal(signal.SIGALRM, lambda *_: os._exit(wire.DEADLINE_STATUS))
     signal.alarm(wire.IDLE_SECONDS)
     if address_space:

@@ -43,6 +43,7 @@ class Ending:
     status: int | None = None
     failure: str | None = None
     detail: str = ""
+    stopped_itself: bool = False  # the sandbox's own deadline ended it, and not the host
 
 
 class Document(Protocol):
@@ -166,7 +167,7 @@ class Session:
             raise self._not_started()
         status = self.box.wait()
         if status == wire.DEADLINE_STATUS:
-            return Ending(failure="timeout", detail=STOPPED_ITSELF)
+            return Ending(failure="timeout", detail=STOPPED_ITSELF, stopped_itself=True)
         if status == 128 + signal.SIGKILL:
             return Ending(failure="oom")
         return Ending(failure="crash", detail=f"the sandbox ended with status {status}")

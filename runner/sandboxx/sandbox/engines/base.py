@@ -63,6 +63,7 @@ class Box(ABC):
         in_force = {
             "a user other than root": hello.take("uid", int) != 0,
             "dropped capabilities": hello.take("capabilities", int) == 0,
+            "the ban on new privileges": hello.flag("no_new_privileges"),
             "a read-only root": hello.flag("read_only"),
         }
         missing = [name for name in in_force if not in_force[name]] + self.missing_limits(hello)
@@ -94,6 +95,10 @@ class Engine(ABC):
     @abstractmethod
     def image(self) -> str:
         """The prepared image, as `--image` takes it."""
+
+    def memory(self) -> int | None:
+        """The bytes of memory that all its sandboxes share, where that is not this host's."""
+        return None
 
     def close(self) -> None:  # noqa: B027
         """Let go of what `prepare` holds."""
