@@ -60,7 +60,7 @@ class Transcript:
         self._numbers: Iterator[int] = iter(())
         self._page: PageText | None = None
         self._cleaner = Cleaner()
-        self._targets = 0
+        self._sent = self._targets = 0  # characters and links of the open page
         self._marks: MarkChecker | None = None
         self._child: Attachment | None = None
         self._digest = hashlib.sha256()
@@ -123,7 +123,7 @@ class Transcript:
             raise Violation("it sent a page out of turn")
         label = fields.line("label", wire.MAX_LABEL) if fields.has("label") else None
         self._page = PageText(number, label, self.reader)
-        self._cleaner, self._targets, self._marks = Cleaner(), 0, None
+        self._cleaner, self._sent, self._targets, self._marks = Cleaner(), 0, 0, None
         self._earn(_STEPS_A_PAGE, _JSON_A_PAGE)
 
     def _page_before_its_marks(self) -> PageText:
@@ -138,6 +138,7 @@ class Transcript:
         except UnicodeDecodeError:
             raise Violation("it sent text that is not UTF-8") from None
         self._spend("text", len(unclean))
+        self._sent += len(unclean)
         if text := self._cleaner.feed(unclean):
             page.length += len(text)
             page.text = _joined(page.text, self._keep_text(text.encode()))
@@ -154,7 +155,8 @@ class Transcript:
         if not (page := self._page):
             raise Violation("it sent marks outside a page")
         self._spend("marks", len(untrusted))
-        self._marks = self._marks or MarkChecker(page.length, self._targets)
+        # Cleaning may shorten the text, as when a cut leaves a blank. Rendering stops at its end.
+        self._marks = self._marks or MarkChecker(self._sent, self._targets)
         self._marks.check(untrusted)
         page.marks = _joined(page.marks, self._keep_text(untrusted))
 

@@ -1,4 +1,7 @@
+import json
+import os
 import random
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -11,21 +14,20 @@ from pathlib import Path
 import pytest
 
 from sandboxx import Sandbox, extract
-from sandboxx.cache.store import FILE_NAME, Cache
-from sandboxx.model import ranges
-from sandboxx.pipeline.assemble import Draft
-from sandboxx.protocol.records import PageText
-from support.commands import EXAMPLES, run
+from sandboxx.cache.store import FILE_NAME, Cache, Entry
+from sandboxx.files.spool import Spool
+from sandboxx.model.content import PageText
+from support.commands import EXAMPLES, PROJECT, run
 
 STAMPED = "pages(*[lambda: f'{reader} {time.time_ns()}'] * 4)"  # tells a page read anew
 WRITER = """
 import sys
 from pathlib import Path
 from sandboxx.cache.store import Cache
-from test_cache import draft_of, text_of
+from test_cache import store, text_of
 cache = Cache(Path(sys.argv[1]), 400_000)
 for n in range(int(sys.argv[2]), 10**9):
-    cache.store((str(n), "image"), draft_of(text_of(n), text_of(-n)))
+    store(cache, str(n), text_of(n), text_of(-n))
     print(n, flush=True)
 """
 
@@ -34,15 +36,21 @@ def text_of(seed):
     return random.Random(str(seed)).randbytes(20_000).hex()
 
 
-def draft_of(*texts):
-    pages = {n: PageText(n, None, "pymupdf", text) for n, text in enumerate(texts, 1)}
-    return Draft(ranges.ALL, 1 << 24, "pdf", len(texts), pages=pages)
+def store(cache, name, *texts, remarks=()):
+    with closing(Spool()) as spool:
+        pages = [
+            PageText(n, None, "pymupdf", len(text), (spool.keep(text.encode()),), remarks=remarks)
+            for n, text in enumerate(texts, 1)
+        ]
+        cache.store((name, "image"), Entry("pdf", len(texts), False, ()), pages, spool)
 
 
 def stored(cache, name):
-    draft = Draft(ranges.ALL, 1 << 24)
-    cache.load((name, "image"), draft, lambda: False)
-    return [page.text for page in draft.pages.values()]
+    pages = {}
+    with closing(Spool()) as spool:
+        for entry in cache.entries((name, "image")):
+            cache.load_pages(entry, range(1, entry.page_count + 1), pages, spool)
+        return ["".join(spool.texts(page.text)) for page in pages.values()]
 
 
 def test_a_hit_equals_a_read_and_an_overlap_reads_only_what_is_missing(standin, tmp_path):
@@ -50,7 +58,7 @@ def test_a_hit_equals_a_read_and_an_overlap_reads_only_what_is_missing(standin, 
         out.warn("embedded_files", "of the document")
         for number in out.pages(4):
             with out.page(number, f"label {number}"):
-                out.write(str(time.time_ns()))
+                out.add([Paragraph(str(time.time_ns()))])
                 out.warn("damaged", "of a page")
     """
     with Sandbox(cache=tmp_path / "cache", reuse=5) as sandbox:
@@ -99,14 +107,30 @@ def test_what_is_never_stored(standin, tmp_path):
     assert kept() == 0
     assert extract(standin("pages('a', 'long' * 9)"), cache=tmp_path, max_text=9).truncated
     assert kept() == 1
-    rescue = standin("pages('a', segfault if reader == 'pymupdf' else '', 'c')")
-    assert extract(rescue, cache=tmp_path).text == "a\n\nc"
-    hit = extract(rescue, cache=tmp_path, pages="3")
-    assert (hit.cached, [notice.code for notice in hit.warnings], kept()) == (
+    for stop in ("segfault", "lambda: (_ for _ in ()).throw(Refusal('corrupt', 'no'))"):
+        rescue = standin(f"reader == 'pymupdf' and ({stop})()\npages('a', 'b')")
+        result = extract(rescue, cache=tmp_path)
+        assert (result.text, result.warnings[0].code, kept()) == ("a\n\nb", "recovered", 0)
+
+
+def test_one_stored_page_serves_every_output(standin, tmp_path):
+    code = """
+        out.metadata(title="Tides")
+        out.active("javascript", "on opening")
+        for number in out.pages(1):
+            with out.page(number):
+                out.add([Paragraph([Link("é" * 300_000, "https://example.com/")], "heading", 2)])
+    """
+    with Sandbox(cache=tmp_path) as sandbox:
+        sandbox.extract(standin(code))
+        hit = sandbox.extract(standin(code), to="markdown")
+        assert sandbox.extract(standin(code), formats="docx").reason == "unsupported"
+    assert (hit.cached, hit.metadata, hit.active[0].kind) == (
         True,
-        ["recovered"],
-        2,
+        {"title": "Tides"},
+        "javascript",
     )
+    assert hit.text == f"## [{'é' * 300_000}](https://example.com/)"
 
 
 def test_a_hit_is_cut_like_a_read(standin, tmp_path):
@@ -119,20 +143,17 @@ def test_a_hit_is_cut_like_a_read(standin, tmp_path):
 def test_the_least_recently_used_is_evicted(tmp_path):
     with closing(Cache(tmp_path, 110_000)) as cache:
         for name in "abcd":
-            cache.store((name, "image"), draft_of(text_of(name)))
+            store(cache, name, text_of(name))
             assert stored(cache, "a")
-        cache.store(("larger than the cache", "image"), draft_of(*map(text_of, range(9))))
+        store(cache, "larger than the cache", *map(text_of, range(9)))
         assert [name for name in "abcd" if stored(cache, name)] == ["a", "c", "d"]
     assert (tmp_path / FILE_NAME).stat().st_size <= 110_000
 
 
 def test_a_flood_of_warnings_evicts_nothing(tmp_path):
-    flood = draft_of(*[""] * 100)
-    for page in flood.pages.values():
-        page.remarks = (("damaged", "\N{BOMB}" * 300),)
     with closing(Cache(tmp_path, 110_000)) as cache:
-        cache.store(("a", "image"), draft_of(text_of("a")))
-        cache.store(("flood", "image"), flood)
+        store(cache, "a", text_of("a"))
+        store(cache, "flood", *[""] * 100, remarks=(("damaged", "\N{BOMB}" * 300),))
         assert stored(cache, "a") and not stored(cache, "flood")
 
 
@@ -159,7 +180,11 @@ def test_writers_that_share_it_and_are_killed_leave_only_right_text(tmp_path, ca
         command = [sys.executable, "-c", WRITER, tmp_path]
         writers = [
             subprocess.Popen(
-                [*command, str(n * 10**6)], stdout=-1, stderr=-1, cwd=Path(__file__).parents[2]
+                [*command, str(n * 10**6)],
+                stdout=-1,
+                stderr=-1,
+                cwd=Path(__file__).parent,
+                env=os.environ | {"PYTHONPATH": str(PROJECT / "tests")},
             )
             for n in (2 * round + 1, 2 * round + 2)
         ]
@@ -177,13 +202,20 @@ def test_writers_that_share_it_and_are_killed_leave_only_right_text(tmp_path, ca
     assert caplog.records == []
 
 
-def test_format_version_1_opens_whole(tmp_path):
+def test_a_cache_of_the_first_release_opens_whole(tmp_path):
+    """That release wrote it for the files of examples/, and printed the results beside it."""
+    files = Path(__file__).parent / "files"
+    shutil.copy(files / "version-1.sqlite3", tmp_path / FILE_NAME)
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
-        db.executescript((Path(__file__).parent / "files/cache-1.sql").read_text("utf-8"))
-    draft = Draft(ranges.ALL, 100)
-    with closing(Cache(tmp_path, 1 << 20)) as cache:
-        cache.load(("sha", "image"), draft, lambda: False)
-    assert (draft.format, draft.page_count, draft.remarks) == ("xlsx", 1, [("damaged", "a part")])
-    assert draft.pages == {
-        1: PageText(1, "Größe", "xlsx_xml", "Übung", (("damaged", "a cell"),), False, True, True)
-    }
+        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+        (image,) = db.execute("SELECT DISTINCT image FROM documents").fetchone()
+    printed = [json.loads(line) for line in (files / "version-1.jsonl").read_bytes().splitlines()]
+    with Sandbox(cache=tmp_path, image=image) as sandbox:
+        for old in printed:
+            new = sandbox.extract(PROJECT / old["file"]).to_dict()
+            assert new["cached"] and old["text"]
+            for key in ("text", "pages", "warnings", "format", "page_count"):
+                assert new[key] == old[key]
+    assert (
+        run("cache", "info", "--json", "--cache", tmp_path).json["documents"] == len(printed) == 5
+    )

@@ -16,6 +16,7 @@ INVOICE = EXAMPLES / "invoice.pdf"
 KEYS = [
     *("schema", "file", "sha256", "status", "reason", "message", "retryable", "engine", "format"),
     *("page_count", "text", "truncated", "cached", "pages", "warnings", "attempts"),
+    *("metadata", "active", "children"),
 ]
 
 

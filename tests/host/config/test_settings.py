@@ -17,7 +17,7 @@ def test_sizes_as_people_type_them(typed, size):
 def test_defaults_are_those_of_the_contract():
     found = Settings()
     assert (found.memory, found.cpus, found.pids, found.timeout) == (1 << 30, 1, 64, 60)
-    assert (found.max_input, found.max_text, found.attempts) == (128 << 20, 16 << 20, 3)
+    assert (found.max_input, found.max_text, found.attempts) == (128 << 20, 128 << 20, 3)
     assert (found.layout_max_pages, found.layout_timeout, found.layout_memory) == (30, 60, 4 << 30)
     assert (found.engine, found.cache, found.reuse) == ("auto", None, 1)
 

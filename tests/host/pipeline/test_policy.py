@@ -4,7 +4,7 @@ import pytest
 
 from generators import DOCUMENTS
 from sandboxx import extract
-from support.commands import run
+from support.commands import EXAMPLES, run
 
 
 def runs(result):
@@ -90,9 +90,54 @@ def test_a_failure_and_then_a_refusal_is_still_retryable(standin):
     assert (result.status, result.reason, len(result.attempts)) == ("failed", "crash", 2)
 
 
-def test_an_allocation_failure_dressed_as_a_parse_error_is_oom(standin):
-    result = extract(standin("raise RuntimeError('code=2: realloc (9 bytes) failed')"), attempts=1)
-    assert result.reason == "oom"
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("raise MemoryError", "oom"),
+        ("raise ValueError('<bad_alloc>: malloc failed, out of memory')", "corrupt"),
+        ("import struct; struct.unpack('I', b'')", "corrupt"),
+        ("import ipaddress; ipaddress.IPv4Address(1).__format__(None)", "corrupt"),  # in a library
+        ("no_such_name", "crash"),
+        ("len(None)", "crash"),
+        ("{}['key']", "crash"),
+    ],
+)
+def test_an_error_is_judged_by_its_type_and_place_and_not_by_its_words(standin, code, reason):
+    ours = f"__name__ = 'sandboxx_guest.readers.standin'\n{code}"
+    assert extract(standin(ours), attempts=1).reason == reason
+
+
+def test_a_reader_that_is_still_delivering_gets_another_turn(standin):
+    code = "pages(*[lambda: time.sleep(0.1) or reader] * 30)"
+    result = extract(standin(code), timeout=2, attempts=1)
+    assert (result.text.split(), result.warnings) == (["pymupdf"] * 30, ())
+    assert runs(result)[0] == ("pymupdf", "timeout") and runs(result)[-1] == ("pymupdf", "ok")
+    late = extract(standin(code), timeout=1, deadline=2)
+    assert (late.status, late.reason) == ("failed", "timeout")
+
+
+def test_a_long_pdf_is_read_side_by_side_as_one_attempt(standin):
+    code = """
+        job = os.urandom(8).hex()
+        pages(*[f"{n} {job}" for n in range(1, 601)])
+    """
+    for jobs, parts in ((1, 1), (2, 7)):
+        result = extract(standin(code), jobs=jobs)
+        numbers, readers = zip(*map(str.split, result.text.split("\n\n")), strict=True)
+        assert list(map(int, numbers)) == list(range(1, 601))
+        assert (len(set(readers)), runs(result)) == (parts, [("pymupdf", "ok")])
+    cut = extract(standin(code), jobs=2, max_text=5000)
+    assert (cut.truncated, len(cut.text), len(cut.warnings)) == (True, 5000, 1)
+
+
+def test_a_format_that_is_not_allowed_gets_no_reader():
+    result = extract(EXAMPLES / "letter.docx", formats="pdf, xlsx")
+    assert (result.reason, result.format, runs(result)) == (
+        "unsupported",
+        "docx",
+        [(None, "unsupported")],
+    )
+    assert extract(EXAMPLES / "letter.docx", formats=["docx"]).status == "ok"
 
 
 def test_pages_that_the_next_reader_does_not_count_are_named(standin):

@@ -5,22 +5,21 @@ import json
 import re
 import unicodedata
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sandboxx import Result
-from sandboxx.model import ranges
+from sandboxx.files.spool import Spool
 from sandboxx.model.errors import Violation
 from sandboxx.model.result import json_pieces
-from sandboxx.pipeline.assemble import Draft
 from sandboxx.protocol.frames import FrameDecoder
-from sandboxx.protocol.records import Transcript
-from sandboxx_guest.output.writer import Output
+from sandboxx.protocol.transcript import Transcript
+from sandboxx_guest.output.blocks import Paragraph
 from sandboxx_guest.shared import wire
-from sandboxx_guest.shared.errors import Enough
 from sandboxx_guest.shared.text import MAX_TABS, Cleaner, one_line
+from support.records import JOB, received, split, written
 
 AWKWARD = [*"ab é😀\t\n\r\x00\x1b\x7f\x9b\xad\u200d\u202e\u2066\u2028", "  ", "\n\n", "\t" * 200]
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=3), max_size=30).map("".join)
@@ -49,15 +48,7 @@ def assert_clean(text):
 
 
 def honest_records(pages, max_text):
-    sent = []
-    out = Output(sent.append, ranges.ALL, max_text)
-    out.record(wire.READER, format="pdf", reader="pymupdf")
-    with suppress(Enough):
-        for number in out.pages(len(pages)):
-            with out.page(number):
-                out.write(pages[number - 1])
-    out.record(wire.END, outcome="ok", message="")
-    return sent
+    return written(*([Paragraph(page)] for page in pages), max_text=max_text)
 
 
 @given(st.lists(st.tuples(st.sampled_from([b"a", b"b"]), st.binary(max_size=50))), cuts)
@@ -91,13 +82,9 @@ def test_a_name_becomes_one_printable_line(text, raw):
 
 @given(st.lists(texts, max_size=5), st.integers(1, 60), cuts)
 def test_an_honest_reader_gives_the_start_of_its_clean_text(pages, max_text, cuts):
-    transcript, draft = Transcript(ranges.ALL, max_text), Draft(ranges.ALL, max_text)
-    for piece in pieces(b"".join(honest_records(pages, max_text)), cuts):
-        transcript.feed(piece)
-    draft.add(transcript, rescued=False)
-    result = draft.fill(Result(status="ok"))
+    result = received(*pieces(honest_records(pages, max_text), cuts), max_text=max_text)
     whole = "\n\n".join(filter(None, map(clean, pages)))
-    assert transcript.complete and whole.startswith(result.text)
+    assert whole.startswith(result.text)
     assert result.truncated == (len(whole) > max_text)
     assert len(whole[:max_text].rstrip()) <= len(result.text) <= max_text
     for page in result.pages:
@@ -107,10 +94,10 @@ def test_an_honest_reader_gives_the_start_of_its_clean_text(pages, max_text, cut
 
 @given(st.lists(texts, min_size=1, max_size=3), st.data())
 def test_tampered_records_are_refused_or_stay_within_bounds(pages, data):
-    records = honest_records(pages, 1000)
+    records = list(split(honest_records(pages, 1000)))
     at = data.draw(st.integers(0, len(records) - 1))
     kind, payload = records[at][:1], records[at][wire.HEADER.size :]
-    if kind == wire.TEXT:
+    if kind in (wire.TEXT, wire.MARKS):
         changed = st.binary() | texts.map(str.encode)
     else:
         fields = json.loads(payload)
@@ -118,18 +105,19 @@ def test_tampered_records_are_refused_or_stay_within_bounds(pages, data):
         changed = changes.map(fields.__or__) | values | st.binary()
     replacement = changed.map(lambda new: frame(kind, new)) | st.sampled_from(records)
     records[at : at + 1] = data.draw(st.lists(replacement, max_size=2))
-    transcript = Transcript(ranges.ALL, 40)
+    spool = Spool()
+    transcript = Transcript(replace(JOB, max_text=40), spool.keep, spool.keep)
     with suppress(Violation):
         transcript.feed(b"".join(records))
     numbers = [page.number for page in transcript.pages]
     assert numbers == list(range(1, len(numbers) + 1))
-    assert sum(len(page.text) for page in transcript.pages) <= 41
+    assert sum(page.length for page in transcript.pages) <= 41
     assert (transcript.format, transcript.reader) in {
         (None, None),
         ("pdf", None),
         ("pdf", "pymupdf"),
     }
     for page in transcript.pages:
-        assert_clean(page.text + "." + (page.label or ""))
+        assert_clean("".join(spool.texts(page.text)) + "." + (page.label or ""))
     if transcript.outcome == "ok" and not any(page.cut for page in transcript.pages):
         assert len(numbers) == transcript.page_count
