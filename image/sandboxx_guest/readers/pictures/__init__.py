@@ -1,0 +1,1 @@
+"""Pictures, and OCR of pictures and of PDF pages."""
