@@ -1,21 +1,27 @@
 """DrawingML text, charts and SmartArt, which Word, Excel and PowerPoint files share.
 
-Elements are matched by local name, so strict and transitional files read alike. No line that is
-yielded ends in a newline.
+Elements are matched by local name, so strict and transitional files read alike.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from sandboxx_guest.containers.markup import Element
 from sandboxx_guest.containers.package import Package, Relationship
+from sandboxx_guest.output.blocks import Block, Paragraph, Table, plain
 from sandboxx_guest.readers.common.number_format.styles import NumberFormat
 from sandboxx_guest.readers.common.omml import equation_text
-from sandboxx_guest.readers.word.text import SYMBOL_FONTS
+from sandboxx_guest.readers.common.outline import BULLET, Marker, Outline
+from sandboxx_guest.readers.common.styled_runs import PLAIN, Look, Run, content_of, text_of
+from sandboxx_guest.readers.common.symbols import SYMBOL_FONTS
 from sandboxx_guest.shared.text import MAX_TABS
 
+Links = Mapping[str, Relationship]
+
+_BULLETS = ("{*}buAutoNum", "{*}buNone", "{*}buChar", "{*}buBlip")
+_LEVELS = {str(level): level for level in range(9)}
 _PARAGRAPHS = (
     "{http://schemas.openxmlformats.org/drawingml/2006/main}p",
     "{http://purl.oclc.org/ooxml/drawingml/main}p",
@@ -39,36 +45,80 @@ def _once(element: Element, *tags: str) -> Iterator[Element]:
     return (found for found in element.iter(*tags) if found not in copies)
 
 
-def _run(run: Element) -> str:
-    """Symbol fonts have pictures and Greek at the codes of letters, or of the private use area."""
+def integer(text: str | None, default: int = 0) -> int:
+    """An attribute's value. Strict files write some with a fraction and a unit, as in "30.5%"."""
+    digits = re.match(r"\s*[-+]?[0-9]{1,15}", text or "")
+    return int(digits[0]) if digits else default
+
+
+def _run(run: Element, links: Links) -> Run:
     text = run.findtext("{*}t") or ""
-    for font in run.iterfind("{*}rPr/*[@typeface]"):
-        if table := SYMBOL_FONTS.get(font.get("typeface", "").lower()):
-            if local_name(font) == "latin":
+    if (properties := run.find("{*}rPr")) is None:
+        return Run(text)
+    target = ""
+    for child in properties:
+        name = local_name(child)
+        if name == "hlinkClick":
+            link = next((links.get(v) for key, v in child.items() if key.endswith("}id")), None)
+            target = link.target if link and link.external and link.kind == "hyperlink" else ""
+        # Symbol fonts have pictures and Greek at the codes of letters, or of the private use area.
+        elif table := SYMBOL_FONTS.get(child.get("typeface", "").lower()):
+            if name == "latin":
                 text = text.translate(table)
-            elif local_name(font) == "sym":
+            elif name == "sym":
                 text = "".join(c.translate(table) if c >= "\uf000" else c for c in text)
-    return text
+    baseline, struck = properties.get("baseline"), properties.get("strike", "noStrike")
+    if baseline is None and struck == "noStrike":
+        return Run(text, PLAIN, target)
+    shift = integer(baseline)
+    return Run(text, Look((shift > 0) - (shift < 0), struck != "noStrike"), target)
 
 
-def _inline(element: Element) -> str:
-    pieces = []
+def _runs(element: Element, links: Links) -> list[Run]:
+    runs = []
     for child in element:
         match local_name(child):
             case "r" | "fld" if not _DATA_FIELD.fullmatch(child.get("type", "")):
-                pieces.append(_run(child))
+                runs.append(_run(child, links))
             case "br":
-                pieces.append("\n")
+                runs.append(Run("\n"))
             case "m":
-                pieces.append(equation_text(child))
+                runs.append(Run(equation_text(child)))
             case "AlternateContent":
-                pieces.append(next(filter(None, map(_inline, child)), ""))
-    return "".join(pieces)
+                runs += next(filter(text_of, (_runs(branch, links) for branch in child)), ())
+    return runs
 
 
 def paragraphs(element: Element) -> Iterator[str]:
     """The text of each a:p below an element, empty ones too. A line break is a newline."""
-    return map(_inline, _once(element, *_PARAGRAPHS))
+    return (text_of(_runs(paragraph, {})) for paragraph in _once(element, *_PARAGRAPHS))
+
+
+def _marker(own: Element | None, level: int, styles: Sequence[Element]) -> Marker | None:
+    for properties in (own, *(style.find(f"{{*}}lvl{level + 1}pPr") for style in styles)):
+        for bullet in () if properties is None else properties.iterchildren(*_BULLETS):
+            if local_name(bullet) == "buAutoNum":
+                start = min(max(integer(bullet.get("startAt"), 1), 0), 32_767)
+                return Marker(bullet.get("type") or "arabicPeriod", start)
+            return None if local_name(bullet) == "buNone" else BULLET
+    return None
+
+
+def text_blocks(
+    element: Element, links: Links | None = None, styles: Sequence[Element] = ()
+) -> Iterator[Paragraph]:
+    """Each a:p below an element, empty ones too, with its links and its place in a list.
+
+    `styles` are the list styles that give a paragraph its bullet, the nearest first.
+    """
+    body, outline = None, Outline()
+    for paragraph in _once(element, *_PARAGRAPHS):
+        if paragraph.getparent() is not body:
+            body, outline = paragraph.getparent(), Outline()
+        own = paragraph.find("{*}pPr")
+        level = 0 if own is None else _LEVELS.get(own.get("lvl", ""), 0)
+        content = content_of(_runs(paragraph, links or {}))
+        yield outline.paragraph(content, level, _marker(own, level, styles))
 
 
 def _number(text: str, code: str, date1904: bool) -> str:
@@ -78,11 +128,8 @@ def _number(text: str, code: str, date1904: bool) -> str:
         return text
 
 
-def _points(cache: Element, code: str | None = None, date1904: bool = False) -> str:
-    """Cached points with a tab between them. A point that is left out keeps its column.
-
-    Numbers come with the `code` of their format.
-    """
+def _points(cache: Element, code: str | None = None, date1904: bool = False) -> list[str]:
+    """Cached points. One that is left out keeps its column. Numbers come with a format's `code`."""
     cells: list[str] = []
     following = 0
     for point in cache.iterchildren("{*}pt"):
@@ -94,15 +141,15 @@ def _points(cache: Element, code: str | None = None, date1904: bool = False) -> 
         if code is not None:
             text = _number(text, point.get("formatCode", code), date1904)
         cells.append(text)
-    return "\t".join(cells)
+    return cells
 
 
-def _levels(source: Element, date1904: bool) -> Iterator[str]:
+def _levels(source: Element, date1904: bool) -> Iterator[list[str]]:
     """The rows of a c:cat, c:val or the like: one, unless the categories have several levels."""
     for cache in source.iter("{*}strCache", "{*}strLit", "{*}numCache", "{*}numLit", "{*}lvl"):
         numeric = local_name(cache).startswith("num") or local_name(source) == "numDim"
         code = cache.findtext("{*}formatCode") or cache.get("formatCode", "")
-        if row := _points(cache, code if numeric else None, date1904):
+        if any(row := _points(cache, code if numeric else None, date1904)):
             yield row
 
 
@@ -112,52 +159,47 @@ def _label(holder: Element) -> str:
     return " ".join(" ".join(words).split())
 
 
-def _series(chart: Element) -> Iterator[str]:
-    """A table with a row of categories and a row for each series, its name first."""
+def _series(chart: Element) -> Iterator[Table]:
+    """A row of categories and a row for each series, its name first; anew for other categories."""
     chart_ex_data = {data.get("id"): data for data in chart.iterfind("{*}chartData/{*}data")}
-    categories: set[str] = set()
     date1904 = any(e.get("val", "1") in ("1", "true") for e in chart.iterchildren("{*}date1904"))
+    categories: list[list[str]] = []
+    rows: list[list[str]] = []
     for series in chart.iter("{*}ser", "{*}series"):
         name = " ".join(map(_label, series.iterchildren("{*}tx")))
         sources = list(series)
         for link in series.iterchildren("{*}dataId"):
             sources += chart_ex_data.pop(link.get("val"), ())
-        values: list[str] = []
+        own: list[list[str]] = []
+        values: list[list[str]] = []
         for source in sources:
             if local_name(source) in ("cat", "xVal", "strDim"):
-                rows = [row for row in _levels(source, date1904) if row not in categories]
-                categories.update(rows)
-                yield from ("\t" + row for row in rows)
+                own += (["", *row] for row in _levels(source, date1904))
             elif local_name(source) in ("val", "yVal", "bubbleSize", "numDim"):
                 values += _levels(source, date1904)
-        for row in values or [""]:
-            yield f"{name}\t{row}"
-            name = ""
-        for labels in series.iterfind(".//{*}dlblRangeCache"):
-            yield "\t" + _points(labels)
+        if own and own != categories:
+            yield Table(categories + rows, header=bool(categories))
+            categories, rows = own, []
+        values += map(_points, series.iterfind(".//{*}dlblRangeCache"))
+        rows += (["" if at else name, *row] for at, row in enumerate(values or [[]]))
+    yield Table(categories + rows, header=bool(categories))
 
 
-def chart_text(package: Package, part_name: str) -> Iterator[str]:
+def chart_blocks(package: Package, part_name: str) -> Iterator[Block]:
     """A chart's titles, its data as a table, its labels and the text boxes drawn on it."""
     chart = package.xml(part_name)
     titles = map(_label, chart.iterfind(".//{*}title/{*}tx"))
-    labels = (
-        _label(text)
-        for holder in chart.iter("{*}dLbl", "{*}trendlineLbl", "{*}dispUnitsLbl")
-        for text in holder.iterchildren("{*}tx")
-    )
-    drawn = (
-        line
-        for shapes in dict.fromkeys(package.related(part_name, "chartUserShapes"))
-        for line in paragraphs(package.xml(shapes))
-    )
-    worded = (label for label in labels if any(map(str.isalnum, label)))
-    for lines in (titles, _series(chart), worded, drawn):
-        yield from filter(str.strip, lines)
+    yield from (Paragraph(title, "caption") for title in titles if title)
+    yield from (table for table in _series(chart) if any(map(any, table.rows)))
+    for holder in chart.iter("{*}dLbl", "{*}trendlineLbl", "{*}dispUnitsLbl"):
+        labels = map(_label, holder.iterchildren("{*}tx"))
+        yield from (Paragraph(label) for label in labels if any(map(str.isalnum, label)))
+    for shapes in dict.fromkeys(package.related(part_name, "chartUserShapes")):
+        yield from (block for block in text_blocks(package.xml(shapes)) if block.content)
 
 
-def diagram_text(package: Package, part_name: str) -> Iterator[str]:
-    """The text of a SmartArt data part, in the order of its outline."""
+def diagram_blocks(package: Package, part_name: str) -> Iterator[Block]:
+    """The text of a SmartArt data part, as the nested list that its author typed."""
     model = package.xml(part_name)
     points = {point.get("modelId"): point for point in _once(model, "{*}pt")}
     children: dict[str | None, list[str | None]] = defaultdict(list)
@@ -166,21 +208,29 @@ def diagram_text(package: Package, part_name: str) -> Iterator[str]:
         if link.get("type", "parOf") == "parOf":
             children[link.get("srcId")] += map(link.get, ("parTransId", "destId", "sibTransId"))
     # The root comes first. Points that no link reaches follow in the order of the file.
-    waiting = sorted(points, key=lambda key: points[key].get("type") != "doc")[::-1]
+    waiting = [(key, 0) for key in sorted(points, key=lambda k: points[k].get("type") != "doc")]
+    waiting.reverse()
     while waiting:
-        key = waiting.pop()
+        key, level = waiting.pop()
         if (point := points.pop(key, None)) is not None:
-            yield from filter(str.strip, paragraphs(point))
-            waiting += reversed(children[key])
+            texts = list(filter(str.strip, paragraphs(point)))
+            yield from (Paragraph(text, "item", level) for text in texts)
+            waiting += ((child, level + bool(texts)) for child in reversed(children[key]))
 
 
-def graphic_text(
-    package: Package, element: Element, relationships: Mapping[str, Relationship]
-) -> Iterator[str]:
-    """The lines of the charts and SmartArt that an element, such as a graphicFrame, refers to."""
+def graphic_blocks(package: Package, element: Element, links: Links) -> Iterator[Block]:
+    """The charts and SmartArt that an element, such as a graphicFrame, refers to."""
     for reference in _once(element, "{*}chart", "{*}relIds"):
         for attribute, value in reference.items():
-            link = relationships.get(value) if attribute.endswith(("}id", "}dm")) else None
+            link = links.get(value) if attribute.endswith(("}id", "}dm")) else None
             if link and not link.external:
-                reader = diagram_text if attribute.endswith("}dm") else chart_text
+                reader = diagram_blocks if attribute.endswith("}dm") else chart_blocks
                 yield from reader(package, link.target)
+
+
+def graphic_text(package: Package, element: Element, links: Links) -> Iterator[str]:
+    for block in graphic_blocks(package, element, links):
+        if isinstance(block, Paragraph):
+            yield plain(block.content)
+        elif isinstance(block, Table):
+            yield from ("\t".join(map(str, row)) for row in block.rows)
