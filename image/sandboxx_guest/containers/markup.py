@@ -1,6 +1,7 @@
 """XML behind its guards: no document type declaration, no nesting past MAX_DEPTH."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from lxml import etree
@@ -12,6 +13,10 @@ _PIECE = 1 << 16
 _RESOURCE_LIMIT = 114  # XML_ERR_RESOURCE_LIMIT: nested too deep, or a text that is too long
 _IS_TOO_DEEP = etree.XPath(f"boolean({'/*' * (MAX_DEPTH + 1)})")
 _DOCTYPE = "!DOCTYPE"
+_IDLE_DOCTYPE = re.compile(
+    rb"((?:\xef\xbb\xbf)?(?:<\?xml [^<>]*+>)?\s*+)"
+    rb"""<!DOCTYPE\s++[\w:.-]++(?:\s++(?:PUBLIC|SYSTEM|"[^"<>]*+"|'[^'<>]*+')){0,3}\s*+>"""
+)
 
 Element = etree._Element
 
@@ -72,6 +77,15 @@ def _has_doctype() -> Refusal:
 def refuse_doctype(data: bytes) -> None:
     if root_name(data) == _DOCTYPE:
         raise _has_doctype()
+
+
+def without_idle_doctype(data: bytes) -> bytes:
+    """Drop a declaration that only names a DTD, which is never fetched, and declares nothing.
+
+    OpenOffice.org wrote one into its manifests, formulas and script libraries.
+    """
+    found = _IDLE_DOCTYPE.match(data)
+    return found[1] + data[found.end() :] if found else data
 
 
 def parse(data: bytes) -> Element:

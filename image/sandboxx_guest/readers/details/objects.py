@@ -4,12 +4,17 @@ import ntpath
 import struct
 
 from sandboxx_guest.containers.ole import open_ole
+from sandboxx_guest.containers.storage import Storage
 from sandboxx_guest.identify.detect import OLE_MAGIC
-from sandboxx_guest.shared.errors import is_damage
+from sandboxx_guest.shared.errors import Refusal, is_damage
 
-NATIVE_STREAM = "\x01Ole10Native"
+_DOCUMENT_STREAMS = (
+    *("WordDocument", "Workbook", "Book", "PowerPoint Document"),
+    *("EncryptedPackage", "__properties_version1.0"),
+)
+_NATIVE_STREAM = "\x01Ole10Native"
 # Acrobat, Office 2007 and later, and LibreOffice each keep a whole file in one stream.
-FILE_STREAMS = ("CONTENTS", "Package", "package_stream", "EmbeddedOdf")
+_FILE_STREAMS = ("CONTENTS", "Package", "package_stream", "EmbeddedOdf")
 
 _PACKAGER = b"\x02\0"
 _EMBEDDED_FILE = b"\0\0\x03\0"
@@ -17,28 +22,41 @@ _EMBEDDED_FILE = b"\0\0\x03\0"
 File = tuple[str | None, bytes]
 
 
+def opened(data: bytes) -> Storage | None:
+    """None if it is no compound file, or one so broken that whoever reads it will say so."""
+    try:
+        return Storage(open_ole(data)) if data.startswith(OLE_MAGIC) else None
+    except Exception as error:
+        if isinstance(error, Refusal) or is_damage(error):
+            return None
+        raise
+
+
+def is_document(storage: Storage) -> bool:
+    return any(stream in storage for stream in _DOCUMENT_STREAMS)
+
+
+def wrapped_file(storage: Storage, name: str | None) -> File | None:
+    if is_document(storage):
+        return None
+    if native := storage.read(_NATIVE_STREAM):
+        return _unpackaged(native[4:], name)  # it starts with its own length
+    return next(((name, data) for data in map(storage.read, _FILE_STREAMS) if data), None)
+
+
 def unwrap(data: bytes, name: str | None = None) -> File:
     """The name and the bytes of the file in an object, and `name` if it stores none.
 
     What wraps no file comes back as it is: a document, the data of some other program, or an
-    object so damaged that whoever reads it will say so.
+    object that is damaged.
     """
-    if not data.startswith(OLE_MAGIC):
-        return name, data
     try:
-        ole = open_ole(data)
-        for stream in (NATIVE_STREAM, *FILE_STREAMS):
-            if ole.get_type(stream) == 2 and ole.get_size(stream):  # a stream, and no storage
-                return from_stream(stream, ole.openstream(stream).read(), name)
+        storage = opened(data)
+        return (storage and wrapped_file(storage, name)) or (name, data)
     except Exception as error:
         if not is_damage(error):
             raise
-    return name, data
-
-
-def from_stream(stream: str, data: bytes, name: str | None) -> File:
-    """The file in NATIVE_STREAM, which starts with its own length, or in one of FILE_STREAMS."""
-    return _unpackaged(data[4:], name) if stream == NATIVE_STREAM else (name, data)
+        return name, data
 
 
 def unwrap_native(data: bytes, name: str | None = None) -> File:
@@ -60,9 +78,11 @@ def _unpackaged(data: bytes, name: str | None) -> File:
         file, at = _counted(data, at)
     except (ValueError, struct.error):
         return name, data
-    label, path = data[2:label_end], data[label_end + 1 : path_end]
-    names = _wide_names(data, at) or [text.decode("cp1252", "replace") for text in (path, label)]
-    return next(filter(None, map(ntpath.basename, names)), name), file
+    names = _wide_names(data, at) or data[2:path_end].decode("cp1252", "replace").split("\0")
+    label, stored = map(ntpath.basename, names)
+    # The label is what the document shows. It is free text, so it may hide what the file is.
+    is_alike = ntpath.splitext(label)[1].lower() == ntpath.splitext(stored)[1].lower()
+    return (label if is_alike else stored) or stored or label or name, file
 
 
 def _counted(data: bytes, at: int, unit: int = 1) -> tuple[bytes, int]:
@@ -71,11 +91,11 @@ def _counted(data: bytes, at: int, unit: int = 1) -> tuple[bytes, int]:
 
 
 def _wide_names(data: bytes, at: int) -> list[str]:
-    """The path and the label, of which the user may have changed the second."""
+    """The label and the path."""
     try:
         _, at = _counted(data, at, 2)
         label, at = _counted(data, at, 2)
         path, at = _counted(data, at, 2)
-        return [text.decode("utf-16-le") for text in (path, label) if text]
+        return [text.decode("utf-16-le") for text in (label, path)] if label or path else []
     except (ValueError, struct.error):
         return []

@@ -1,0 +1,107 @@
+"""The XML of a document's content, in pieces, and what one quick pass over it can tell."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from sandboxx_guest.containers.document import Document
+from sandboxx_guest.containers.package import Package
+
+CONTENT = "content.xml"
+PIECE = 1 << 18
+
+_TABLE_SPACE = b"urn:oasis:names:tc:opendocument:xmlns:table:1.0"
+_TAG_REST = rb"""(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>"""
+_TABLE_TAG = re.compile(rb"<(/?)table:table(?=[\s/>])" + _TAG_REST)
+_START_TAG = re.compile(rb"<(?:[\w.-]++:)?([\w.-]++)(?=\s)" + _TAG_REST)
+# Only a tag with one of these words in it can reach out of the document.
+_REACHING = (b"href", b"dde-", b"DDE(", b"WEBSERVICE(")
+_HYPERLINK = b"a"
+_MAX_TAGS = 1 << 15
+
+
+def package_of(document: Document) -> Package | None:
+    return document.package if document.data.startswith(b"PK") else None
+
+
+def content_pieces(document: Document) -> Iterator[bytes]:
+    if package := package_of(document):
+        return cut_before_tags(package.stream(CONTENT))
+    data = document.data
+    return cut_before_tags(data[start : start + PIECE] for start in range(0, len(data), PIECE))
+
+
+def cut_before_tags(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, in pieces that split no tag, but for one longer than libxml2 takes."""
+    held: list[bytes] = []
+    size = 0
+    for piece in pieces:
+        size += len(piece)
+        if size >= PIECE and ((cut := piece.rfind(b"<")) >= 0 or size > 1 << 24):
+            yield b"".join([*held, piece[:cut]])
+            held, size = [piece[cut:]], len(piece[cut:])
+        else:
+            held.append(piece)
+    yield b"".join(held)
+
+
+@dataclass
+class Survey:
+    """`sheets` is None where only a parser could count them exactly."""
+
+    sheets: int | None = 0
+    reaching: dict[bytes, str] = field(default_factory=dict)  # start tags, with their local names
+    _depth: int = 0
+    _in_body: bool = False
+
+    def count_sheets(self, piece: bytes) -> None:
+        """Where there is no comment, CDATA section or instruction, every "<" starts a tag."""
+        is_renamed = b"xmlns" in piece and not (
+            piece.count(b'xmlns:table="' + _TABLE_SPACE)
+            == piece.count(b"xmlns:table=")
+            == piece.count(_TABLE_SPACE)
+        )
+        if self.sheets is None or is_renamed or has_opaque_markup(piece) or b"dde-link" in piece:
+            self.sheets = None
+            return
+        start = 0 if self._in_body else piece.find(b"<office:spreadsheet")
+        self._in_body = start >= 0
+        for tag in _TABLE_TAG.finditer(piece, start) if self._in_body else ():
+            if tag[1]:
+                self._depth -= 1
+            else:
+                self.sheets += self._depth == 0
+                self._depth += not tag[0].endswith(b"/>")
+
+    def find_reaching(self, piece: bytes) -> None:
+        if b"\0" in piece:
+            piece = piece.replace(b"\0", b"")  # which is enough to see through UTF-16
+        found = {}
+        for word in _REACHING:
+            end = 0
+            while (at := piece.find(word, end)) >= 0:
+                tag = _START_TAG.match(piece, max(piece.rfind(b"<", end, at), end))
+                if tag and at < tag.end() and (tag[1] != _HYPERLINK or b"script:" in tag[0]):
+                    found[tag.start()] = tag
+                if (end := piece.find(b"<", at)) < 0:
+                    break
+        for _, tag in sorted(found.items()):
+            if len(self.reaching) < _MAX_TAGS:
+                self.reaching[tag[0][: 1 << 11]] = tag[1].decode()
+
+
+def has_opaque_markup(piece: bytes) -> bool:
+    """Whether a comment, a CDATA section or an instruction starts in it. One byte is found fast."""
+    start = piece.find(b"<?xml ", 0, 10) + 1
+    return (b"!" in piece and b"<!" in piece) or (b"?" in piece and piece.find(b"<?", start) >= 0)
+
+
+@lru_cache(maxsize=1)  # the details and the reader both ask
+def survey(document: Document) -> Survey:
+    found = Survey()
+    for piece in content_pieces(document):
+        found.find_reaching(piece)
+        if document.format == "ods":
+            found.count_sheets(piece)
+    return found
