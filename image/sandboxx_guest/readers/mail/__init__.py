@@ -1,0 +1,1 @@
+"""Mail: eml, MHTML, mbox, Outlook msg and winmail.dat."""

@@ -1,0 +1,42 @@
+"""Bytes to text."""
+
+import codecs
+from contextlib import suppress
+
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# What mail and web pages mean by these names (the WHATWG Encoding Standard).
+_MEANT = {
+    "iso-8859-1": "cp1252",
+    "latin1": "cp1252",
+    "iso-8859-8-i": "iso-8859-8",
+    "iso-8859-9": "cp1254",
+    "windows-874": "cp874",
+    "tis-620": "cp874",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "cp950",
+    "shift_jis": "cp932",
+    "x-sjis": "cp932",
+    "windows-31j": "cp932",
+    "iso-2022-jp": "iso2022_jp_ext",
+    "euc-kr": "cp949",
+    "ks_c_5601-1987": "cp949",
+}
+
+
+def encoding_of(data: bytes) -> str:
+    import chardet  # type: ignore[import-not-found, unused-ignore]
+
+    return (
+        chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"] or "utf-8"
+    )
+
+
+def decoded(data: bytes, declared: str | None = None) -> str:
+    """`declared` is the charset that the format states. ASCII says nothing of other bytes."""
+    name = (declared or "").strip().lower()
+    is_belied = data.startswith(_BYTE_ORDER_MARKS) or ("ascii" in name and not data.isascii())
+    if name and not is_belied:
+        with suppress(LookupError, ValueError):  # no such charset
+            return data.decode(_MEANT.get(name, name), "replace")
+    return data.decode(encoding_of(data), "replace")
