@@ -24,6 +24,20 @@ _MEANT = {
 }
 
 
+_CODE_PAGES = {
+    1200: "utf-16-le",
+    10000: "mac_roman",
+    20127: "ascii",
+    20866: "koi8-r",
+    21866: "koi8-u",
+    **dict.fromkeys((50220, 50221, 50222), "iso-2022-jp"),
+    51932: "euc-jp",
+    51949: "euc-kr",
+    54936: "gb18030",
+    65001: "utf-8",
+}
+
+
 def encoding_of(data: bytes) -> str:
     import chardet  # type: ignore[import-not-found, unused-ignore]
 
@@ -40,3 +54,10 @@ def decoded(data: bytes, declared: str | None = None) -> str:
         with suppress(LookupError, ValueError):  # no such charset
             return data.decode(_MEANT.get(name, name), "replace")
     return data.decode(encoding_of(data), "replace")
+
+
+def charset_of_code_page(number: int) -> str | None:
+    """The charset that Windows knows by this number."""
+    if 28591 <= number <= 28605:
+        return f"iso-8859-{number - 28590}"
+    return _CODE_PAGES.get(number, f"cp{number}") if number else None
