@@ -84,6 +84,12 @@ def _rejoined(rows: list[Row]) -> list[Row]:
         figures = [_is_figure(rows[at]) for at in (first, second)]
         if (figures[1] and blocks[1] not in prose) or (pairs[blocks] > 1 and not prose & {*blocks}):
             home[second] = min(home[second], home[first])
+    members = Counter(home)
+    for pair in level:  # a lone line beside a row is one more of its cells
+        for lone, other in (pair, pair[::-1]):
+            is_lone = members[home[lone]] == 1 and rows[lone][0].block not in prose
+            if is_lone and (members[home[other]] > 1 or len(rows[other]) > 1):
+                home[lone] = home[other]
     joined: dict[int, Row] = {}
     for at, row in enumerate(rows):
         joined.setdefault(home[at], []).extend(row)

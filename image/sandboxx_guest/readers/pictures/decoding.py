@@ -4,7 +4,7 @@ import io
 import math
 import struct
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from sandboxx_guest.containers.document import Document
 from sandboxx_guest.shared.errors import Refusal
@@ -49,7 +49,7 @@ class Pictures:
             return Image.open(
                 io.BytesIO(self._document.data), formats=[self._document.format.upper()]
             )
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             raise Refusal("corrupt", "its header is cut off or broken") from None
 
     def turn_to(self, index: int) -> int:

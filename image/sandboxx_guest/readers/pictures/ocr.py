@@ -16,6 +16,7 @@ _DPI = 300
 _LARGE = 100 << 20  # a picture that takes this much needs the models' memory to be decoded
 _LEAST_PAGE, _LEAST_LINE = 60, 40  # confidence
 _LEAST_LETTERS = 3
+_LONGEST_STAMP = 1000  # more real text than this is a layer that OCR was asked to replace
 _DOUBT = "OCR found no words that it is sure of; is it a photo, or in a script with no model?"
 _SOME_DOUBT = "OCR left out lines that it is not sure of"
 
@@ -35,6 +36,7 @@ def read(document: Document, out: Output) -> None:
 
 def _read_pdf(document: Document, out: Output, recogniser: Recogniser) -> None:
     from sandboxx_guest.readers.pdf.for_ocr import open_pdf
+    from sandboxx_guest.readers.pdf.text import drawn_text, page_drawing
 
     pdf = open_pdf(document, out)
     for number in out.pages(pdf.page_count):
@@ -43,12 +45,16 @@ def _read_pdf(document: Document, out: Output, recogniser: Recogniser) -> None:
             dpi = min(_DPI, math.sqrt(decoding.OCR_PIXELS / math.prod(sides)), 32_000 / max(sides))
             width, height, pixels = pdf.picture(number - 1, max(int(dpi), 1))
             picture = Image.frombytes("L", (width, height), pixels)
-            if rows := _rows(picture, recogniser, out):  # or the host keeps what it has
-                unseen = list(_put_in_real_text(pdf.lines(number - 1), rows))
+            stamp = drawn_text(page_drawing(pdf._page(number - 1)))
+            stamp = stamp if len(stamp) <= _LONGEST_STAMP else ""
+            if rows := _rows(picture, recogniser, out, stamp):  # or the host keeps what it has
+                unseen = list(_put_in_stamp(stamp, rows))
                 out.add([*arranging.blocks_of(rows), *unseen, *pdf.asides(number - 1)])
 
 
-def _rows(picture: Image.Image, recogniser: Recogniser, out: Output) -> list[arranging.Row]:
+def _rows(
+    picture: Image.Image, recogniser: Recogniser, out: Output, stamp: str = ""
+) -> list[arranging.Row]:
     darkest, lightest = picture.getextrema()
     if darkest == lightest:  # a blank page
         return []
@@ -58,16 +64,16 @@ def _rows(picture: Image.Image, recogniser: Recogniser, out: Output) -> list[arr
     if reading.confidence < _LEAST_PAGE or kept < _LEAST_LETTERS:
         out.warn("no_text_layer", _DOUBT)
         return []
-    if found - kept > max(found // 20, 10):
+    if found - kept - sum(map(str.isalnum, stamp)) > max(found // 20, 10):
         out.warn("no_text_layer", _SOME_DOUBT)
     return arranging.rows_of(sure)
 
 
-def _put_in_real_text(lines: list[str], rows: list[arranging.Row]) -> Iterator[Block]:
+def _put_in_stamp(stamp: str, rows: list[arranging.Row]) -> Iterator[Block]:
     """A stamp's own letters replace OCR's reading of them. Yields the lines that OCR missed."""
     pieces = [piece for row in rows for piece in row]
     seen = "".join("".join(piece.text for piece in pieces).split())
-    for line in lines:
+    for line in stamp.split("\n"):
         if "\ufffd" in line or "".join(line.split()) in seen:
             continue
         alike = [SequenceMatcher(None, piece.text, line, autojunk=False) for piece in pieces]

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFilter
 
+from sandboxx_guest.readers.pictures import restoring
 from sandboxx_guest.shared.errors import Refusal
 
 os.environ["OMP_THREAD_LIMIT"] = "1"
-import tesserocr
+import tesserocr  # type: ignore[import-untyped]
 
 DATA = "/opt/sandboxx/tessdata"
 INSTALL = (
@@ -21,13 +22,19 @@ INSTALL = (
 )
 
 SURE = 75  # a mean confidence that ends the search. The wrong script gives about 30
+_WRONG, _DOUBTFUL_WORD = 45, 60
+_SURE_WORD = 85
+_LITTLE_INK = 0.01  # of the page
+_OTHER_SCRIPT = {"Latin": "Cyrillic", "Cyrillic": "Latin"}
+_LATE_BLOCKS = 1 << 16  # where the numbers of a second pass's blocks start
+_PATCHY = 0.04  # the share of letters in doubtful words
 _USUAL_MODELS = ("Latin", "Cyrillic", "HanS")
 # Where the detector's name for a script is not that of its model.
 _MODELS = {"Han": "HanS", "Hiragana": "Japanese", "Katakana": "Japanese", "Korean": "Hangul"}
 _CLEARLY_TURNED = 5  # the detector's confidence
-_SEARCH_SECONDS = 15
-# Sauvola's thresholds, which hold under noise and shadows. And messages to stderr: the binding's own
-# choice is a file, which a reader may not open.
+_SEARCH_SECONDS = 15  # after which no further guess is begun
+# Sauvola's thresholds, which hold under noise and shadows. And messages to stderr: the binding's
+# own choice is a file, which a reader may not open.
 _VARIABLES = {"thresholding_method": "2", "debug_file": ""}
 
 
@@ -40,6 +47,11 @@ class Word(NamedTuple):
     bottom: int
     confidence: float
     text: str
+
+    @property
+    def surroundings(self) -> tuple[int, int, int, int]:
+        margin = (self.bottom - self.top) // 4
+        return self.left - margin, self.top - margin, self.right + margin, self.bottom + margin
 
 
 Line = list[Word]
@@ -57,6 +69,15 @@ def confidence(words: list[Word]) -> float:
 @dataclass
 class Reading:
     lines: list[Line]
+    model: str = ""
+    degrees: int = 0
+
+    @property
+    def is_patchy(self) -> bool:
+        """Much of it is read well, but not all."""
+        words = [word for line in self.lines for word in line]
+        doubtful = letters([word for word in words if word.confidence < _DOUBTFUL_WORD])
+        return self.confidence > _WRONG and doubtful > _PATCHY * letters(words)
 
     @property
     def confidence(self) -> float:
@@ -84,13 +105,60 @@ class Recogniser:
 
     def read(self, picture: Image.Image) -> Reading:
         """The likeliest script and turn first, and others while the result is in doubt."""
-        best, began = Reading([]), time.monotonic()
+        picture = restoring.straightened(restoring.evenly_lit(picture))
+        best, until = Reading([]), time.monotonic() + _SEARCH_SECONDS
         for model, degrees in dict.fromkeys(self._guesses(picture)):
-            reading = self._recognise(picture.rotate(degrees, expand=True), model)
-            best = max(best, reading, key=lambda found: found.confidence)
-            if best.confidence >= SURE or time.monotonic() - began > _SEARCH_SECONDS:
+            best = _better(best, self._recognise(picture, model, degrees))
+            if best.confidence >= SURE or time.monotonic() > until:
                 break
+        if best.is_patchy and time.monotonic() < until:
+            unspecked = picture.filter(ImageFilter.MedianFilter(3))
+            again = self._recognise(unspecked, best.model, best.degrees)
+            best, picture = (again, unspecked) if _better(best, again) is again else (best, picture)
+        upright = picture.rotate(best.degrees, expand=True)
+        other = None if self._languages else _OTHER_SCRIPT.get(best.model)
+        # Russian pages are full of Latin words, which their model lacks. The reverse is rare.
+        if other and _has(other) and (best.is_patchy or other == "Latin"):
+            self._reread_doubtful_words(best, upright, other, until)
+        if time.monotonic() < until and (best.confidence > _WRONG or not best.lines):
+            best.lines += self._overlooked(best, upright)
         return best
+
+    def _reread_doubtful_words(
+        self, reading: Reading, picture: Image.Image, model: str, until: float
+    ) -> None:
+        for line in reading.lines:
+            follows_one = False  # foreign words come in runs
+            for at, word in enumerate(line):
+                is_doubtful = word.confidence < SURE and letters([word]) > 1
+                least, follows_one = word.confidence + (0 if follows_one else 20), False
+                if (is_doubtful or least == word.confidence) and time.monotonic() < until:
+                    crop = picture.crop(word.surroundings)
+                    found = self._lines(crop, model, tesserocr.PSM.SINGLE_LINE)
+                    if found and (sure := confidence(found[0])) > max(SURE, least):
+                        text, follows_one = " ".join(new.text for new in found[0]), True
+                        line[at] = word._replace(text=text, confidence=sure)
+
+    def _overlooked(self, reading: Reading, picture: Image.Image) -> list[Line]:
+        """The search for columns drops what fits none, such as a table's lone figures."""
+        rest = picture.copy()
+        eraser = ImageDraw.Draw(rest)
+        for word in (word for line in reading.lines for word in line):
+            eraser.rectangle(word.surroundings, 255)
+        if not (ink := sum(rest.histogram()[:128])):
+            return []
+        # Only the first of these finds a single digit, and it is slow on a photo.
+        is_little = ink < _LITTLE_INK * rest.width * rest.height
+        mode = tesserocr.PSM.SINGLE_BLOCK if is_little else tesserocr.PSM.SPARSE_TEXT
+        sure = (
+            [
+                word._replace(block=_LATE_BLOCKS + number)
+                for word in line
+                if word.confidence >= _SURE_WORD and (letters(line) > 1 or word.text.isdecimal())
+            ]
+            for number, line in enumerate(self._lines(rest, reading.model, mode))
+        )
+        return [line for line in sure if letters(line)]
 
     def _guesses(self, picture: Image.Image) -> Iterator[tuple[str, int]]:
         found = None
@@ -110,19 +178,36 @@ class Recogniser:
         if model not in self._loaded:
             mode = tesserocr.PSM.OSD_ONLY if model == "osd" else tesserocr.PSM.AUTO
             try:
-                self._loaded[model] = tesserocr.PyTessBaseAPI(DATA, model, mode, variables=_VARIABLES)
+                self._loaded[model] = tesserocr.PyTessBaseAPI(
+                    DATA, model, mode, variables=_VARIABLES
+                )
             except RuntimeError:
                 raise Refusal("unsupported", f"the OCR data {model} is damaged") from None
         engine = self._loaded[model]
         engine.SetImageBytes(picture.tobytes(), picture.width, picture.height, 1, picture.width)
         return engine
 
-    def _recognise(self, picture: Image.Image, model: str) -> Reading:
+    def _recognise(self, picture: Image.Image, model: str, degrees: int) -> Reading:
+        lines = self._lines(picture.rotate(degrees, expand=True), model, tesserocr.PSM.AUTO)
+        return Reading(lines, model, degrees)
+
+    def _lines(self, picture: Image.Image, model: str, segmentation: int) -> list[Line]:
         engine = self._engine(model, picture)
+        engine.SetPageSegMode(segmentation)
         rows = [line.split("\t") for line in engine.GetTSVText(0).split("\n")]
         engine.Clear()
         words = [row for row in rows if row[0] == "5" and row[11].strip()]
-        return Reading([list(map(_word, line)) for _, line in groupby(words, lambda row: row[2:5])])
+        return [list(map(_word, line)) for _, line in groupby(words, lambda row: row[2:5])]
+
+
+def _better(one: Reading, other: Reading) -> Reading:
+    """The one with more letters that it is sure of: a few sure words alone are no reading."""
+
+    def worth(reading: Reading) -> float:
+        return sum((w.confidence - _WRONG) * letters([w]) for line in reading.lines for w in line)
+
+    is_first = not one.model or bool(other.lines and not one.lines)
+    return other if is_first or worth(other) > worth(one) else one
 
 
 def _has(model: str) -> bool:
