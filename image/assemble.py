@@ -27,7 +27,18 @@ _UNUSED_STDLIB = shutil.ignore_patterns(
     *("_test*", "_ctypes_test*", "xx*", "_xx*", "_tkinter*", "_sqlite3*", "_curses*", "_ssl.*"),
     *("readline*", "_dbm*", "_gdbm*", "nis.*", "ossaudiodev*", "_crypt.*"),
 )
-_UNUSED_PARSER_FILES = ("bin", "*.pth", "pymupdf/mupdf-devel", "olefile/olefile2.py")
+_UNUSED_PARSER_FILES = (
+    *("bin", "*.pth", "olefile/olefile2.py", "Cryptodome/SelfTest", "lxml/includes"),
+    *("pymupdf/mupdf-devel", "pymupdf/layout", "pymupdf4llm", "lxml/objectify.*"),
+    *("PIL/_avif.*", "pillow.libs/libavif*", "PIL/_imagingtk.*"),
+    *("*/*.c", "*/*.h", "*/*.pyx", "*/*.pxd", "*/*.pxi", "*/*.pyi"),
+)
+# Run by the root's own Python, with the native modules as its arguments.
+_TRIAL = """
+import ctypes, pyexpat, sys, zlib, sandboxx_guest
+for module in sys.argv[1:]:
+    ctypes.CDLL(module)
+"""
 
 
 def _link(source: str | Path, target: str | Path) -> None:
@@ -37,12 +48,27 @@ def _link(source: str | Path, target: str | Path) -> None:
         shutil.copy(source, target)
 
 
-def run(*command: str | Path, **environment: str) -> str:
+def library_places(listing: str, python: Path) -> dict[str, str]:
+    """From the output of ldd: where in the root each of the host's libraries must lie."""
+    places: dict[str, str] = {}
+    for name, path in re.findall(r"^\t(?:(\S+) => )?(/.*) \(0x", listing, re.MULTILINE):
+        asked = (name or path).replace("$ORIGIN", str(python.parent))
+        if asked.startswith(f"{python.parent}/"):  # the interpreter names it relative to itself
+            place = os.path.normpath(asked.replace(str(python.parent), "opt/python/bin", 1))
+        elif asked.startswith("/"):  # the loader
+            place = asked[1:]
+        else:
+            place = f"lib/{Path(asked).name}"
+        places.setdefault(place, path)
+    return places
+
+
+def run(*command: str | Path, advice: str = "", **environment: str) -> None:
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
         lines = (done.stderr or done.stdout).strip().splitlines() or ["no message"]
-        sys.exit(next((line for line in lines if line.startswith("ERROR")), lines[-1]))
-    return done.stdout
+        cause = next((line for line in lines if line.startswith("ERROR")), lines[-1])[:200]
+        sys.exit(f"{cause}; {advice}" if advice else cause)
 
 
 class Root:
@@ -68,7 +94,7 @@ class Root:
             shutil.copytree(shared, extensions, ignore=_UNUSED_STDLIB, copy_function=self.copy)
         # This file fixes sys.path, and turns off `site` and the PYTHON* variables.
         folders = (self.stdlib, extensions, self.packages)
-        listing = "".join(f"/{folder.relative_to(self.path)}\n" for folder in folders)
+        listing = "".join(f"{os.path.relpath(f, self.python.parent)}\n" for f in folders)
         self.python.with_name("python3._pth").write_text(listing)
 
     def add_parsers(self) -> None:
@@ -78,6 +104,7 @@ class Root:
             *("--require-hashes", "--no-deps", "--only-binary=:all:", "--target", self.packages),
             *(("--no-index", "--find-links", wheels) if wheels.is_dir() else ()),
             *("--requirement", HERE / "requirements.txt"),
+            advice=f"check that pip reaches its index, and that it has wheels for {VERSION}",
         )
         for pattern in _UNUSED_PARSER_FILES:
             for path in self.packages.glob(pattern):
@@ -98,21 +125,18 @@ class Root:
         """They are large, so they are linked, unless `finish` would change the original's mode."""
         folder = self.packages / "tessdata"
         folder.mkdir()
-        for model in models:
+        for model in {model.name: model for model in models}.values():
             place = _link if stat.S_IMODE(model.stat().st_mode) == 0o644 else shutil.copy
             place(model.resolve(), folder / model.name)
 
     def add_libraries(self) -> None:
-        """Libraries go to /lib, and the loader to the path that the interpreter names."""
         # The host's originals are asked, since a copy may have lost its relative search path.
         binaries = [self.inputs[0], *(name for name in self.inputs if name.endswith(".so"))]
         binaries += map(str, self.packages.rglob("*.so*"))
         listing = subprocess.run(["ldd", *binaries], capture_output=True, text=True).stdout
-        for name, path in re.findall(r"^\t(?:(\S+) => )?(/.*) \(0x", listing, re.MULTILINE):
-            place = name or path
-            target = self.path / (place[1:] if place[0] == "/" else f"lib/{Path(place).name}")
-            if not target.exists() and not Path(path).resolve().is_relative_to(self.path):
-                self.copy(path, target)
+        for place, path in library_places(listing, Path(self.inputs[0])).items():
+            if not Path(path).resolve().is_relative_to(self.path):
+                self.copy(path, self.path / place)
 
     def finish(self, *folders: Path) -> None:
         """Compile these folders, and let anyone read the root."""
@@ -127,6 +151,20 @@ class Root:
             wanted = 0o755 if stat.S_ISDIR(mode) or mode & 0o100 else 0o644
             if stat.S_IMODE(mode) != wanted:
                 path.chmod(wanted)
+
+    def start_once(self, modules: list[Path]) -> None:
+        """Start its Python with its own loader and libraries, which takes no privilege."""
+        loader = next(self.path.glob("lib*/ld-*.so*"), None)
+        if loader is None:
+            sys.exit(f"{sys.executable} is not linked against glibc; use another Python, or --base")
+        command = [loader, "--inhibit-cache", "--library-path", self.path / "lib", self.python]
+        done = subprocess.run([*command, "-Bc", _TRIAL, *modules], env={}, capture_output=True)
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            sys.exit(
+                f"the copy of {sys.executable} does not start ({said or done.returncode});"
+                " use another Python, or --base"
+            )
 
 
 def main() -> None:
@@ -144,6 +182,7 @@ def main() -> None:
         root.add_guest(arguments.guest)
         root.add_models(arguments.models)
         root.finish(root.packages / "sandboxx_guest")
+        root.start_once([])
         return
     print(f"copying {VERSION}", flush=True)
     root.add_python()
@@ -155,6 +194,7 @@ def main() -> None:
     root.add_models(arguments.models)
     print("compiling bytecode", flush=True)
     root.finish(root.stdlib, root.packages)
+    root.start_once([*root.packages.rglob("*.cpython-*.so"), *root.packages.rglob("*.abi3.so")])
     if arguments.inputs:
         arguments.inputs.write_text(json.dumps(root.inputs))
 

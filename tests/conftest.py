@@ -1,12 +1,13 @@
-"""Real engines for every test. One that cannot be had fails its tests; none is skipped quietly.
+"""Real engines for every test. The machine's own Docker is never used: the tests start their own.
 
-SANDBOXX_TEST_ENGINES narrows the list. Its first is the engine of the tests that take no `engine`.
+A test that needs root or a missing program is skipped and named, or with --no-skips fails.
+SANDBOXX_TEST_ENGINES narrows the engines. Its first is that of the tests that take no `engine`.
 """
 
 import ctypes
 import functools
+import json
 import os
-import shutil
 import subprocess
 import tempfile
 from contextlib import ExitStack
@@ -23,12 +24,22 @@ from support import commands, daemons, standins
 
 ENGINES = os.environ.get("SANDBOXX_TEST_ENGINES", "bubblewrap,docker,podman,gvisor").split(",")
 PR_SET_CHILD_SUBREAPER = 36
-# Tests count a daemon's containers, so only one process may use the machine's.
-MAY_USE_THE_MACHINES_DOCKER = os.environ.get("PYTEST_XDIST_WORKER", "gw0") == "gw0"
 SLOWEST_FILES = ("test_sweep.py", "test_api.py", "test_image.py", "test_install.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("no_skips") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[2]}"
+    return report
 
 
 def pytest_report_header():
@@ -49,8 +60,6 @@ class Engines:
         self.standin_root = functools.cache(
             lambda: stack.enter_context(standins.derived_root(standins.reader_files()))
         )
-        self._host = os.environ.get("DOCKER_HOST")
-        self._answers = functools.cache(lambda: daemons.answers(self._host))
         self._built = set()
         self._standins = {}
 
@@ -59,9 +68,9 @@ class Engines:
         patch.setenv("SANDBOXX_ENGINE", "bubblewrap" if name == "bubblewrap" else "docker")
         patch.setenv("SANDBOXX_RUNTIME", "runsc" if name == "gvisor" else "")
         patch.setenv("SANDBOXX_IMAGE", "")
-        if name == "docker" and MAY_USE_THE_MACHINES_DOCKER and self._answers():
-            patch.setenv("DOCKER_HOST", self._host or "")
-        elif name != "bubblewrap":
+        if name == "gvisor":
+            daemons.program("runsc")
+        if name != "bubblewrap":
             patch.setenv("DOCKER_HOST", self.private("podman" if name == "podman" else "docker"))
         if name not in self._built:
             engine = engines.create(load({}))
@@ -128,11 +137,14 @@ def empty_home(monkeypatch):
 
 
 @pytest.fixture
-def image_home_copy(request):
-    """An image folder of the test's own, with the built root in it, so that builds are quick."""
-    root, stamp = roots.ensure(True, Deadline()), roots._stamp(tessdata.models(None))
+def older_home(request):
+    """An image folder with the root of an earlier release, which makes the next build quick."""
+    root = roots.ensure(True, Deadline())
+    stamp = json.loads(roots._stamp(tessdata.models(None)).read_text())
     home = request.getfixturevalue("empty_home")
-    shutil.copy(stamp, home)
-    if subprocess.run(["cp", "-al", root, home]).returncode:  # another filesystem
-        subprocess.run(["cp", "-a", root, home], check=True)
+    older = home / "root-0123456789abcdef"
+    (home / "stamp-0123456789abcdef.json").write_text(json.dumps(stamp | {"root": older.name}))
+    linked = subprocess.run(["cp", "-al", root, older], stderr=subprocess.DEVNULL)
+    if linked.returncode:  # another filesystem
+        subprocess.run(["cp", "-aT", root, older], check=True)
     return home

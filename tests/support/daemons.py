@@ -29,14 +29,15 @@ class Daemon:
 def program(name):
     found = shutil.which(name, path=SEARCH_PATH)
     if not found:
-        pytest.fail(f"{name} is not installed; scripts/test installs it when run as root")
+        pytest.skip(f"{name} is not installed; scripts/test installs it when run as root")
     return found
 
 
-def answers(host=None):
+def answers(host):
     try:
-        with docker.APIClient(host, timeout=5) if host else docker.from_env().api as client:
-            return client.ping()
+        with docker.APIClient(host, "1.44", timeout=5) as client:
+            client.trust_env = False
+            return client.get(f"{client.base_url}/_ping", timeout=5).ok
     except (docker.errors.DockerException, OSError):
         return False
 
@@ -76,15 +77,15 @@ def _remove(folder):
 
 
 @contextmanager
-def private(kind):
-    """Start "docker" (with gVisor as a runtime) or "podman"."""
+def private(kind, *options):
+    """Start "docker" (with gVisor as a runtime) or "podman", with these options too."""
     if os.geteuid():
-        pytest.fail(f"a private {kind} daemon takes root; see SANDBOXX_TEST_ENGINES in the docs")
+        pytest.skip(f"a private {kind} daemon takes root")
     folder = Path(tempfile.mkdtemp(prefix="sbx", dir="/tmp"))  # a socket's path must be short
     host = f"unix://{folder}/sock"
     # A dockerd with no bridge deletes the docker0 of the network namespace that it runs in.
     daemon_command = {"docker": _dockerd, "podman": _podman}[kind](folder)
-    command = [program("unshare"), "--net", *daemon_command, host]
+    command = [program("unshare"), "--net", *daemon_command, host, *options]
     with open(folder / "log", "wb") as log:
         environment = os.environ | {"PATH": SEARCH_PATH}
         process = subprocess.Popen(command, stdout=log, stderr=log, env=environment, cwd=folder)
@@ -94,7 +95,7 @@ def private(kind):
         while not answers(host):
             if process.poll() is not None or time.monotonic() > deadline:
                 pytest.fail(f"{kind} did not start:\n{(folder / 'log').read_text()[-2000:]}")
-            time.sleep(0.1)
+            time.sleep(0.05)
         yield daemon
     finally:
         daemon.stop()

@@ -4,6 +4,7 @@ They run without the reader's seccomp filter, which would hide a gap in the engi
 """
 
 import contextlib
+import ctypes
 import os
 import socket
 import threading
@@ -11,6 +12,8 @@ import time
 from collections.abc import Callable
 
 from sandboxx_guest.runtime import confine, inspection
+
+_TESSDATA = "/opt/sandboxx/tessdata"
 
 
 def _works(action: Callable[[], object]) -> bool:
@@ -49,6 +52,11 @@ def _files() -> dict[str, object]:
     }
 
 
+def _models() -> list[str]:
+    names = os.listdir(_TESSDATA) if os.path.isdir(_TESSDATA) else []
+    return sorted(name.removesuffix(".traineddata") for name in names)[:300]
+
+
 def _identity() -> dict[str, object]:
     with open("/proc/self/uid_map") as lines:
         ranges = [[int(word) for word in line.split()] for line in lines]
@@ -58,6 +66,7 @@ def _identity() -> dict[str, object]:
         **inspection.protections(),
         "outer_uid": outside[0] if outside else uid,
         "environment": sorted(name for name, value in os.environ.items() if value)[:50],
+        "models": _models(),
     }
 
 
@@ -66,13 +75,19 @@ def _fork() -> None:
         os._exit(0)
 
 
+def _memory_file() -> None:
+    """Through the C library, since conda's and uv's Pythons have no os.memfd_create."""
+    if ctypes.CDLL(None).memfd_create(b"doctor", 0) < 0:
+        raise OSError
+
+
 def _seccomp() -> dict[str, object]:
     confine.load_filter()
     calls: dict[str, Callable[[], object]] = {
         "socket": socket.socket,
         "fork": _fork,
         "open for writing": lambda: os.open(os.devnull, os.O_WRONLY),
-        "memfd_create": lambda: os.memfd_create("doctor"),
+        "memfd_create": _memory_file,
         "signal the supervisor": lambda: os.kill(1, 0),
     }
     return {"tried": list(calls), "allowed": [name for name in calls if _works(calls[name])]}

@@ -17,7 +17,7 @@ def command(settings: Settings, json: options.Json = False) -> int:
     for finding in doctor.examine(settings):
         findings.append(finding)
         if not json:
-            verdict = "ok" if finding.ok else "FAIL"
+            verdict = "FAIL" if not finding.ok else "note" if finding.fix else "ok"
             fix = f"{'':18}fix: {one_line(finding.fix)}\n" if finding.fix else ""
             terminal.emit([f"{verdict:5}{finding.name:13}{one_line(finding.detail)}\n", fix])
     ok = all(finding.ok for finding in findings)

@@ -3,10 +3,12 @@
 import socket
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 
 from sandboxx.config.settings import Settings
+from sandboxx.doctor import advice
+from sandboxx.image import tessdata
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError, Violation
 from sandboxx.model.units import show_size
@@ -28,12 +30,6 @@ _INERT_INTERFACES = {
     *("lo", "tunl0", "sit0", "gre0", "gretap0", "erspan0", "ip_vti0", "ip6_vti0", "ip6tnl0"),
     "ip6gre0",
 }
-_CGROUPS = (
-    "give the daemon cgroups; a rootless one needs cgroup v2 and `Delegate=cpu memory pids` for"
-    " user@.service"
-)
-_INTERFERENCE = "remove the wrapper, proxy or plug-in that changes how sandboxes are started"
-_REBUILD = "use an image from `sandboxx image build`"
 
 Answer = tuple[bool, str]  # whether it holds, and what was seen
 
@@ -50,7 +46,7 @@ class _Examination:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine = engine
         self._limits = Limits(settings.memory, settings.cpus, settings.pids)
-        self._identity: Fields | None = None
+        self._known_identity: Fields | None = None
 
     @contextmanager
     def _sandbox(self, limits: Limits) -> Iterator[tuple[Session, Fields]]:
@@ -63,28 +59,31 @@ class _Examination:
             box.destroy()
 
     def _run(
-        self, check: str, limits: Limits | None = None, allowed: float = 30, **arguments: object
+        self, check: str, limits: Limits | None = None, time_limit: float = 30, **arguments: object
     ) -> tuple[Ending, bytes]:
-        said = bytearray()
+        reply = bytearray()
 
         def keep(untrusted: bytes) -> None:
-            said.extend(untrusted[: max(wire.MAX_JSON - len(said), 0)])
+            reply.extend(untrusted[: max(wire.MAX_JSON - len(reply), 0)])
 
         job = {"check": check, **arguments}
         patience = wire.DEADLINE_GRACE_SECONDS + 3
         with self._sandbox(limits or self._limits) as (session, _):
-            ending = session.run(job, None, allowed, keep, Deadline(), patience)
-        return ending, bytes(said[wire.HEADER.size :])
+            ending = session.run(job, None, time_limit, keep, Deadline(), patience)
+        return ending, bytes(reply[wire.HEADER.size :])
 
     def _ask(self, check: str, limits: Limits | None = None, **arguments: object) -> Fields:
-        ending, said = self._run(check, limits, 30, **arguments)
+        ending, reply = self._run(check, limits, 30, **arguments)
         if ending.failure:
             raise EngineError(f"the check ended in {ending.failure} {ending.detail}")
-        return Fields(said)
+        return Fields(reply)
 
-    def _who(self) -> Fields:
-        self._identity = self._identity or self._ask("identity")
-        return self._identity
+    def _identity(self) -> Fields:
+        self._known_identity = self._known_identity or self._ask("identity")
+        return self._known_identity
+
+    def models(self) -> list[str]:
+        return _words(self._identity(), "models")
 
     def network(self) -> Answer:
         with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -104,15 +103,15 @@ class _Examination:
         return True, f"nothing could be written in {found.take('tried', int)} places"
 
     def user(self) -> Answer:
-        inside, outside = (self._who().take(key, int) for key in ("uid", "outer_uid"))
+        inside, outside = (self._identity().take(key, int) for key in ("uid", "outer_uid"))
         return bool(inside and outside), f"uid {inside} inside, {outside} outside"
 
     def capabilities(self) -> Answer:
-        held = self._who().take("capabilities", int)
+        held = self._identity().take("capabilities", int)
         return not held, f"it holds or may gain {held:#x}" if held else "none, and none to gain"
 
     def environment(self) -> Answer:
-        foreign = sorted(set(_words(self._who(), "environment")) - _OWN_VARIABLES)
+        foreign = sorted(set(_words(self._identity(), "environment")) - _OWN_VARIABLES)
         return not foreign, f"it sees {', '.join(foreign)}" if foreign else "nothing of the host's"
 
     def seccomp(self) -> Answer:
@@ -130,13 +129,13 @@ class _Examination:
 
     def memory(self) -> Answer:
         size, shown = 3 * _PROBE_MEMORY, show_size(_PROBE_MEMORY)
-        ending, said = self._run("memory", replace(self._limits, memory=_PROBE_MEMORY), size=size)
+        ending, reply = self._run("memory", replace(self._limits, memory=_PROBE_MEMORY), size=size)
         if ending.failure:
             return (
                 ending.failure == "oom",
                 f"under a limit of {shown}, it ended in {ending.failure}",
             )
-        reached = Fields(said).take("reached", int)
+        reached = Fields(reply).take("reached", int)
         return reached <= _PROBE_MEMORY, f"under a limit of {shown}, it got {show_size(reached)}"
 
     def processes(self) -> Answer:
@@ -151,7 +150,7 @@ class _Examination:
 
     def time(self) -> Answer:
         began = time.monotonic()
-        ending, _ = self._run("hang", allowed=_PROBE_SECONDS, seconds=60)
+        ending, _ = self._run("hang", time_limit=_PROBE_SECONDS, seconds=60)
         if ending.detail == STOPPED_ITSELF:
             return True, f"a hung sandbox stopped itself within {time.monotonic() - began:.0f} s"
         return False, "a hung sandbox did not stop itself, so it would outlive a killed host"
@@ -161,50 +160,71 @@ def _words(found: Fields, key: str) -> list[str]:
     return [one_line(str(word)) for word in found.take(key, list)]
 
 
-_LINES: dict[str, tuple[Callable[[_Examination], Answer], str]] = {
-    "network": (_Examination.network, _INTERFERENCE),
-    "files": (_Examination.files, "remove the mounts that the engine adds to every sandbox"),
-    "user": (_Examination.user, _INTERFERENCE),
-    "capabilities": (_Examination.capabilities, _INTERFERENCE),
-    "environment": (_Examination.environment, f"{_REBUILD}, and clear the engine's default env"),
-    "seccomp": (_Examination.seccomp, f"{_REBUILD}, on a kernel with CONFIG_SECCOMP_FILTER"),
-    "limits": (_Examination.limits, f"{_CGROUPS}; and keep its default seccomp profile"),
-    "memory": (_Examination.memory, _CGROUPS),
-    "processes": (_Examination.processes, _CGROUPS),
-    "time": (_Examination.time, _REBUILD),
+def _fixed(text: str) -> Callable[[Engine], str]:
+    return lambda _: text
+
+
+# Each line's check, and the advice for when it fails.
+_LINES: dict[str, tuple[Callable[[_Examination], Answer], Callable[[Engine], str]]] = {
+    "network": (_Examination.network, _fixed(advice.INTERFERENCE)),
+    "files": (_Examination.files, _fixed("remove the mounts that the engine adds to a sandbox")),
+    "user": (_Examination.user, _fixed(advice.INTERFERENCE)),
+    "capabilities": (_Examination.capabilities, _fixed(advice.INTERFERENCE)),
+    "environment": (
+        _Examination.environment,
+        _fixed(f"{advice.REBUILD}, and clear the engine's default env"),
+    ),
+    "seccomp": (
+        _Examination.seccomp,
+        _fixed(f"{advice.REBUILD}, on a kernel with CONFIG_SECCOMP_FILTER"),
+    ),
+    "limits": (_Examination.limits, advice.for_limits),
+    "memory": (_Examination.memory, advice.for_limits),
+    "processes": (_Examination.processes, advice.for_limits),
+    "time": (_Examination.time, _fixed(advice.REBUILD)),
 }
 
 
-def _fix_for_start(engine: Engine) -> str:
-    if engine.name == "docker":
-        return "see the daemon's log, and check --runtime and --image"
-    return (
-        "allow unprivileged user namespaces (Ubuntu: load AppArmor's bwrap-userns-restrict"
-        " profile), and keep the image where all users can read it"
-    )
+def _cause_and_advice(error: Exception) -> tuple[str, str]:
+    """An error's message is its cause and then, after a semicolon, what to do."""
+    cause, _, what_to_do = str(error).rpartition("; ")
+    return (cause, what_to_do) if cause else (what_to_do, "check the engine")
+
+
+def _ocr_data(examination: _Examination) -> Finding:
+    """No protection depends on it, so its absence is no failure."""
+    try:
+        models = examination.models()
+    except (EngineError, Violation) as error:
+        return Finding("ocr", True, f"not known: {_cause_and_advice(error)[0]}", advice.REBUILD)
+    if missing := tessdata.missing(models):
+        detail = f"the image lacks the OCR data {', '.join(missing)}, so some scans are not read"
+        fix = f"run `{tessdata.install_command()}`, or name a folder with --tessdata"
+        return Finding("ocr", True, detail, fix)
+    shown = ", ".join(models[:12]) + (f" and {len(models) - 12} more" if models[12:] else "")
+    return Finding("ocr", True, f"the image has the OCR data {shown}")
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
-    try:
-        engine = engines.create(settings)
-        engine.prepare(Deadline())
-        description = engine.describe()
-    except EngineError as error:
-        detail, _, fix = str(error).rpartition("; ")
-        yield Finding("engine", False, detail or fix, fix if detail else "check the engine")
-        return
-    with closing(engine):
+    with ExitStack() as stack:
+        try:
+            engine = stack.enter_context(closing(engines.create(settings)))
+            engine.prepare(Deadline())
+        except EngineError as error:
+            yield Finding("engine", False, *_cause_and_advice(error))
+            return
         examination = _Examination(engine, settings)
         try:
             examination.limits()
+            description = engine.describe()
         except EngineError as error:
-            detail = str(error).removesuffix("; run `sandboxx doctor`")
-            yield Finding("engine", False, detail, _fix_for_start(engine))
+            yield Finding("engine", False, _cause_and_advice(error)[0], advice.for_start(engine))
             return
         yield Finding("engine", True, description)
-        for name, (look, fix) in _LINES.items():
+        for name, (check, advise) in _LINES.items():
             try:
-                ok, detail = look(examination)
+                ok, detail = check(examination)
             except (EngineError, Violation) as error:
-                ok, detail = False, str(error).removesuffix("; run `sandboxx doctor`")
-            yield Finding(name, ok, detail, None if ok else fix)
+                ok, detail = False, _cause_and_advice(error)[0]
+            yield Finding(name, ok, detail, None if ok else advise(engine))
+        yield _ocr_data(examination)

@@ -8,8 +8,12 @@ from pathlib import Path
 
 import sandboxx_guest
 from sandboxx.config.settings import Settings
+from sandboxx.image import tessdata
 
 LABEL = "sandboxx.image"
+# These mark nameless images: the layer that releases share, and the Containerfile's first stage.
+SHARED_LABEL = "sandboxx.shared"
+STAGE_LABEL = "sandboxx.stage"
 REPOSITORY = "sandboxx"
 DEFAULT_BASE = "docker.io/library/python:3.13-slim"
 
@@ -41,8 +45,9 @@ def base_digest() -> str:
     return short_hash(*(hashlib.sha256((FOLDER / n).read_bytes()).hexdigest() for n in _FILES))
 
 
-def portable_name(base: str) -> str:
-    return f"{REPOSITORY}:{short_hash(digest(), base)}"
+def portable_name(base: str, ocr_data: Path | None = None) -> str:
+    data = tessdata.digest(tessdata.models(ocr_data))
+    return f"{REPOSITORY}:{short_hash(digest(), base, data, str(ocr_data is None))}"
 
 
 def is_own_name(name: str) -> bool:

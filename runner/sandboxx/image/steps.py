@@ -16,7 +16,8 @@ from sandboxx_guest.shared.text import one_line
 log = logging.getLogger("sandboxx")
 
 
-def run_step(command: Sequence[str | Path], deadline: Deadline) -> None:
+def run_step(command: Sequence[str | Path], deadline: Deadline, advice: str = "") -> None:
+    """A step that fails gives its cause in the last line on its stderr."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith("SANDBOXX_")}  # secrets
     with (
         tempfile.TemporaryFile() as errors,
@@ -44,7 +45,5 @@ def run_step(command: Sequence[str | Path], deadline: Deadline) -> None:
         if step.wait():
             errors.seek(0)
             last = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise EngineError(
-                f"the image cannot be built: {one_line(last)[:300]}; check that pip can reach its"
-                " index, or name a built image with --image"
-            )
+            message = f"the image cannot be built: {one_line(last)[:400]}"
+            raise EngineError(f"{message}; {advice}" if advice else message)

@@ -1,10 +1,12 @@
 """Finding the OCR models that go into the image."""
 
 import glob
+import hashlib
 import os
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
-from sandboxx.image.recipe import short_hash
 from sandboxx.model.errors import ConfigError
 
 SYSTEM_FOLDERS = (
@@ -15,6 +17,14 @@ SYSTEM_FOLDERS = (
     "/usr/local/share/tessdata",  # Homebrew on Intel, and builds from source
     "/home/linuxbrew/.linuxbrew/share/tessdata",
 )
+AUTOMATIC = ("osd", "Latin", "Cyrillic", "HanS")
+_INSTALL = {
+    "apt-get": "sudo apt-get install tesseract-ocr-osd tesseract-ocr-script-latn"
+    " tesseract-ocr-script-cyrl tesseract-ocr-script-hans",
+    "dnf": "sudo dnf install tesseract-osd tesseract-script-latin tesseract-script-cyrillic"
+    " tesseract-script-hans",
+    "brew": "brew install tesseract-lang",
+}
 
 
 def _models_in(folder: Path) -> list[Path]:
@@ -38,5 +48,16 @@ def models(chosen: Path | None) -> list[Path]:
 
 def digest(found: list[Path]) -> str:
     """From sizes and times: every run asks, and the models are too large to read that often."""
-    stats = ((path.name, path.stat()) for path in found)
-    return short_hash(*(f"{name} {s.st_size} {s.st_mtime_ns}" for name, s in stats))
+    states = [(path.name, (s := path.stat()).st_size, s.st_mtime_ns) for path in found]
+    return hashlib.sha256(ascii(states).encode()).hexdigest()[:16]
+
+
+def missing(names: Iterable[str]) -> list[str]:
+    """Which of the models that OCR picks by itself are not among these files."""
+    present = {name.removesuffix(".traineddata") for name in names}
+    return [model for model in AUTOMATIC if model not in present]
+
+
+def install_command() -> str:
+    """For this system's package manager, or else for Debian's."""
+    return _INSTALL[next(filter(shutil.which, _INSTALL), "apt-get")]

@@ -13,7 +13,7 @@ def models_in(root):
     return {path.name: path.read_text() for path in Path(root, "opt/sandboxx/tessdata").iterdir()}
 
 
-def test_the_image_follows_the_models(image_home_copy, tmp_path, monkeypatch):
+def test_the_image_follows_the_models(older_home, tmp_path, monkeypatch):
     data = tmp_path / "5/tessdata"
     monkeypatch.setattr(tessdata, "SYSTEM_FOLDERS", (f"{tmp_path}/*/tessdata",))
     without = roots.ensure(True, Deadline())

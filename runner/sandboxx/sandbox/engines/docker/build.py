@@ -1,8 +1,9 @@
-"""Getting an image into a Docker daemon, by either route."""
+"""Getting an assembled root into a daemon, and what that shares with the Containerfile's route."""
 
 import json
 import logging
-import sys
+import os
+import re
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,56 +13,61 @@ from typing import IO, Any
 
 from docker import APIClient
 from docker.errors import NotFound
-from docker.types import LogConfig
 
 from sandboxx.image import recipe, roots
-from sandboxx.image.steps import run_step
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 from sandboxx.sandbox.engines.base import NOBODY
-from sandboxx.sandbox.engines.docker.daemon import Daemon, engine_errors
+from sandboxx.sandbox.engines.docker import ownership
+from sandboxx.sandbox.engines.docker.container import remove
+from sandboxx.sandbox.engines.docker.daemon import SEE_LOG, Daemon, engine_errors
 from sandboxx_guest.shared.text import one_line
 
 _BUILD_SECONDS = 900
-_ASK_PLATFORM = (
-    "import json, platform, sys;"
-    "print(json.dumps([*sys.version_info[:2], platform.machine(), platform.libc_ver()[1]]))"
-)
+_OUR_FILES = ("opt/sandboxx/sandboxx_guest", "opt/sandboxx/seccomp.bpf")
+_CONTENT_LABEL = "sandboxx.shared-content"
+_COLOUR = re.compile(r"\x1b\[\d*m")
 
 log = logging.getLogger("sandboxx")
 
 
 @contextmanager
-def _archive(members: Mapping[str, Path], deadline: Deadline) -> Iterator[IO[bytes]]:
-    def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
+def archive(
+    members: Mapping[str, Path], deadline: Deadline, leaving_out: tuple[str, ...] = ()
+) -> Iterator[IO[bytes]]:
+    def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         deadline.check()
         member.uid = member.gid = 0
         member.uname = member.gname = ""
-        return member
+        member.mtime = int(member.mtime)  # a fraction would take a header of its own
+        return None if member.name in leaving_out else member
 
     with tempfile.TemporaryFile(dir=roots.home()) as file:
-        with tarfile.open(fileobj=file, mode="w") as archive:
+        with tarfile.open(fileobj=file, mode="w", dereference=True) as tar:
             for name, path in members.items():
-                archive.add(path, name, filter=owned_by_root)
+                tar.add(path, name, filter=owned_by_root)
         file.seek(0)
         yield file
 
 
-def _follow(events: Iterable[dict[str, Any]], deadline: Deadline) -> None:
-    """Errors arrive inside the stream."""
+def follow(events: Iterable[dict[str, Any]], deadline: Deadline, advice: str = SEE_LOG) -> None:
+    """Errors arrive inside the stream, and a failed step's cause in the line before."""
     last = ""
     for event in events:
         deadline.check()
-        if "error" in event:
-            raise EngineError(f"the image cannot be built: {one_line(event['error'])} {last}")
-        line = one_line(event.get("stream", ""))
-        if line.startswith(("Step", "STEP")):
-            log.warning("  %s", line)
-        elif len(line) > 10 and "container" not in line:
-            last = line[-200:]
+        if "errorDetail" in event or "error" in event:
+            error = (event.get("errorDetail") or {}).get("message") or event.get("error")
+            cause = f"{last} ({one_line(str(error))[-100:]})" if last else one_line(str(error))
+            raise EngineError(f"the image cannot be built: {cause[:500]}; {advice}")
+        line = one_line(_COLOUR.sub("", event.get("stream", "")))
+        if line.startswith(("Step", "STEP", "WARNING")):
+            log.warning("  %s", line[:100])
+            last = ""
+        elif line and not line.startswith(("--->", "-->", "Removing intermediate")):
+            last = line[-300:]
 
 
-def _exists(api: APIClient, name: str) -> bool:
+def exists(api: APIClient, name: str) -> bool:
     try:
         api.inspect_image(name)
     except NotFound:
@@ -70,7 +76,7 @@ def _exists(api: APIClient, name: str) -> bool:
 
 
 @contextmanager
-def _building(daemon: Daemon, deadline: Deadline) -> Iterator[APIClient]:
+def building(daemon: Daemon, deadline: Deadline) -> Iterator[APIClient]:
     with (
         roots.build_lock(deadline),
         engine_errors("the image cannot be built", "name a built image with --image"),
@@ -79,68 +85,52 @@ def _building(daemon: Daemon, deadline: Deadline) -> Iterator[APIClient]:
         yield api
 
 
+def _shared_content(root: Path) -> str:
+    """Roots that differ only in our files have the others as links, so their times are equal."""
+    states = []
+    for folder, _, names in os.walk(root):
+        for path in (os.path.join(folder, name) for name in names):
+            name = path.removeprefix(f"{root}/")
+            if not name.startswith((*_OUR_FILES, "dev/")):
+                states.append(f"{name} {(s := os.stat(path)).st_size} {s.st_mtime_ns}")
+    return recipe.short_hash(*sorted(states))
+
+
+def _shared_layer(api: APIClient, root: Path, deadline: Deadline) -> str:
+    """An image of all but our own files. It has no name, so it goes with its last child."""
+    content = _shared_content(root)
+    for image in api.images(all=True, filters={"label": f"{recipe.SHARED_LABEL}=1"}):
+        if image["Labels"].get(_CONTENT_LABEL) == content:
+            return str(image["Id"])
+    changes = [f"LABEL {recipe.SHARED_LABEL}=1", f"LABEL {_CONTENT_LABEL}={content}"]
+    with archive({path.name: path for path in root.iterdir()}, deadline, _OUR_FILES) as tar:
+        reply = api.import_image_from_data(tar, changes=changes)
+    events = [json.loads(line) for line in reply.splitlines()]
+    follow(events, deadline)
+    return str(events[-1]["status"])
+
+
 def from_root(daemon: Daemon, root: Path, deadline: Deadline) -> str:
+    """In two layers, so that a new release of our code sends a hundredth of the bytes."""
     name = roots.image_name(root)
-    with _building(daemon, deadline) as api:
-        if not _exists(api, name):
-            log.warning("importing the sandbox image as %s", name)
-            changes = [f"LABEL {recipe.LABEL}=1", f"USER {NOBODY}:{NOBODY}"]
-            with _archive({path.name: path for path in root.iterdir()}, deadline) as archive:
-                reply = api.import_image_from_data(archive, name, changes=changes)
-            _follow(map(json.loads, reply.splitlines()), deadline)
-    return name
-
-
-def _platform_options(api: APIClient, base: str) -> list[str]:
-    """Ask the base which wheels fit its Python."""
-    config = api.create_host_config(network_mode="none", log_config=LogConfig(type="json-file"))
-    container = api.create_container(
-        base,
-        entrypoint=["python3", "-c", _ASK_PLATFORM],
-        host_config=config,
-        use_config_proxy=False,
-    )
-    try:
-        api.start(container)
-        api.wait(container, timeout=60)
-        answer = api.logs(container, stderr=False)
-    finally:
-        api.remove_container(container, force=True, v=True)
-    try:
-        major, minor, machine, glibc = json.loads(answer)
-        newest = int(glibc.split(".")[1])
-    except (ValueError, IndexError):
-        raise EngineError(f"base image {base} needs python3 and glibc; name another") from None
-    platforms = ["manylinux2014", *(f"manylinux_2_{n}" for n in range(17, newest + 1))]
-    return [f"--python-version={major}.{minor}", *(f"--platform={p}_{machine}" for p in platforms)]
-
-
-def from_containerfile(daemon: Daemon, base: str, deadline: Deadline) -> str:
-    """The wheels are fetched here, where the index and its certificates are set up."""
-    name = recipe.portable_name(base)
-    with _building(daemon, deadline) as api, tempfile.TemporaryDirectory() as wheels:
-        if _exists(api, name):
+    with building(daemon, deadline) as api:
+        if exists(api, name):
             return name
-        log.warning("building the sandbox image on %s, once", base)
-        if not _exists(api, base):
-            _follow(api.pull(base, stream=True, decode=True), deadline)
-        log.warning("  fetching the parsers")
-        download = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", wheels]
-        download += ["--require-hashes", "--no-deps", "--only-binary=:all:"]
-        download += ["--requirement", str(recipe.FOLDER / "image/requirements.txt")]
-        run_step([*download, *_platform_options(api, base)], deadline)
-        with _archive(recipe.files() | {"image/wheels": Path(wheels)}, deadline) as context:
-            events = api.build(
-                fileobj=context,
-                custom_context=True,
-                dockerfile="Containerfile",
-                tag=name,
-                buildargs={"BASE": base},
-                network_mode="none",
-                use_config_proxy=False,
-                rm=True,
-                forcerm=True,
-                decode=True,
-            )
-            _follow(events, deadline)
+        log.warning("importing the sandbox image as %s", name)
+        container = api.create_container(  # it is never started
+            _shared_layer(api, root, deadline),
+            ["/opt/python/bin/python3"],
+            user=f"{NOBODY}:{NOBODY}",
+            labels={ownership.LABEL: ownership.mine()},
+            host_config=api.create_host_config(network_mode="none"),
+            use_config_proxy=False,
+        )["Id"]
+        try:
+            with archive({part: root / part for part in _OUR_FILES}, deadline) as tar:
+                api.put_archive(container, "/", tar)
+            labels = f"{recipe.LABEL}=1 {recipe.SHARED_LABEL}=0 {ownership.LABEL}=none"
+            changes = [f"LABEL {label}" for label in labels.split()]
+            api.commit(container, *name.split(":"), changes="\n".join(changes), pause=False)
+        finally:
+            remove(api, container)
     return name

@@ -32,8 +32,8 @@ def is_gvisor(runtime: str | None) -> bool:
     return any(name in (runtime or "") for name in ("runsc", "gvisor"))
 
 
-def host_config(limits: Limits, runtime: str | None, podman: bool) -> dict[str, Any]:
-    gvisor = is_gvisor(runtime)
+def host_config(limits: Limits, runtime: str | None, daemon: Daemon) -> dict[str, Any]:
+    gvisor, podman = is_gvisor(runtime), daemon.podman
     memory = limits.memory + gvisor * GVISOR_MEMORY
     # A core limit of 1, unlike 0, also stops a dump that is piped to a handler on the host.
     # With no room for message queues, nothing can be written to /dev/mqueue.
@@ -44,8 +44,9 @@ def host_config(limits: Limits, runtime: str | None, podman: bool) -> dict[str, 
         "network_mode": "none",
         "read_only": True,
         "ipc_mode": "none",
+        "cgroupns": "private",  # or on cgroup v2 the sandbox would report the host's limits
         "cap_drop": ["ALL"],
-        "security_opt": ["no-new-privileges"],
+        "security_opt": daemon.security_options(),
         "log_config": LogConfig(type="none"),
         "mem_limit": memory,
         "memswap_limit": memory,
@@ -101,7 +102,7 @@ class DockerBox(Box):
 
     def _create(self, image: str, runtime: str | None, preload: bool) -> None:
         podman = self._daemon.podman
-        asked = self._api.create_host_config(**host_config(self._limits, runtime, podman))
+        asked = self._api.create_host_config(**host_config(self._limits, runtime, self._daemon))
         config = container_config(self._limits, is_gvisor(runtime), podman, preload)
         self._api.create_container(image, name=self._name, host_config=asked, **config)
         # A daemon drops what it cannot enforce, and creates the container all the same.

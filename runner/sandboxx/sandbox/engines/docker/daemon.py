@@ -7,7 +7,7 @@ from typing import Any
 
 from docker import APIClient
 from docker.context import ContextAPI
-from docker.errors import APIError, DockerException
+from docker.errors import APIError, DockerException, InvalidConfigFile
 from docker.utils import kwargs_from_env
 
 from sandboxx.model.errors import EngineError
@@ -15,6 +15,7 @@ from sandboxx_guest.shared.text import one_line
 
 _PING_SECONDS = 10
 _CALL_SECONDS = 30
+SEE_LOG = "see the daemon's log"
 
 
 def _cause(error: BaseException) -> str:
@@ -39,6 +40,9 @@ class _Client(APIClient):
         if "/attach" in request.url:
             options["timeout"] = _CALL_SECONDS
         return super().send(request, **options)
+
+    def _set_auth_headers(self, headers: dict[str, str]) -> None:
+        """The SDK would send every registry's login with a build. Ours pull nothing."""
 
 
 class Daemon:
@@ -66,7 +70,12 @@ class Daemon:
         self.podman = "Libpod-Api-Version" in headers
 
     def client(self, timeout: int = _CALL_SECONDS) -> APIClient:
-        client = _Client(version=self._version, timeout=timeout, **self._address)
+        try:
+            client = _Client(version=self._version, timeout=timeout, **self._address)
+        except (ValueError, InvalidConfigFile):  # the SDK decodes every login as it starts
+            raise EngineError(
+                "a login in Docker's config.json is damaged; remove it from that file"
+            ) from None
         client.trust_env = False  # no document goes through a proxy
         return client
 
@@ -79,6 +88,21 @@ class Daemon:
 
     def info(self) -> dict[str, Any]:
         if not self._info:
-            with engine_errors("Docker does not answer"), self.client() as client:
+            with engine_errors("Docker does not answer", SEE_LOG), self.client() as client:
                 self._info = client.info()
         return self._info
+
+    def has_security_option(self, option: str) -> bool:
+        return option in (self.info().get("SecurityOptions") or ())
+
+    def security_options(self) -> list[str]:
+        """Those to ask for with each container."""
+        if self.podman:  # needs neither exception, and is slow to give its info
+            return ["no-new-privileges"]
+        # Under the snap's AppArmor profile, nothing can be executed once that flag is set. The
+        # supervisor sets it too, and no sandbox is used that does not show it.
+        snap = str(self.info().get("DockerRootDir")).startswith("/var/snap/")
+        options = [] if snap else ["no-new-privileges"]
+        if self.has_security_option("name=seccomp,profile=unconfined"):  # Docker Desktop
+            options.append("seccomp=builtin")
+        return options

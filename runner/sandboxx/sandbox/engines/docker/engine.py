@@ -15,7 +15,7 @@ from sandboxx.model.errors import EngineError
 from sandboxx.sandbox.engines.base import Box, Engine, Limits
 from sandboxx.sandbox.engines.docker import ownership
 from sandboxx.sandbox.engines.docker.container import DockerBox, remove
-from sandboxx.sandbox.engines.docker.daemon import Daemon, engine_errors
+from sandboxx.sandbox.engines.docker.daemon import SEE_LOG, Daemon, engine_errors
 
 # A sandbox stops by itself. One whose owner cannot be seen is left for this long after that.
 _ABANDONED_SECONDS = 600
@@ -32,11 +32,11 @@ class DockerEngine(Engine):
 
     def _own_image(self) -> str | None:
         if self._base:
-            return recipe.portable_name(self._base)
+            return recipe.portable_name(self._base, self._settings.tessdata)
         return roots.current_name(self._settings.tessdata)
 
     def _inspect(self, name: str | None) -> dict[str, Any] | None:
-        with engine_errors("the image cannot be inspected"), self._daemon.client() as api:
+        with engine_errors("the image cannot be inspected", SEE_LOG), self._daemon.client() as api:
             try:
                 return api.inspect_image(name) if name else None
             except NotFound:
@@ -48,12 +48,13 @@ class DockerEngine(Engine):
         if not self._settings.build:
             raise EngineError("the image is not built; run `sandboxx image build`")
 
-        from sandboxx.sandbox.engines.docker import build as docker_build
+        from sandboxx.sandbox.engines.docker import build, containerfile
 
+        ocr_data = self._settings.tessdata
         if self._base:
-            return docker_build.from_containerfile(self._daemon, self._base, deadline)
-        root = roots.ensure(True, deadline, self._settings.tessdata)
-        return docker_build.from_root(self._daemon, root, deadline)
+            return containerfile.build(self._daemon, self._base, ocr_data, deadline)
+        root = roots.ensure(True, deadline, ocr_data)
+        return build.from_root(self._daemon, root, deadline)
 
     def prepare(self, deadline: Deadline) -> str:
         name = self._settings.image or self._own_image()
@@ -80,6 +81,13 @@ class DockerEngine(Engine):
             " limits are cgroups"
         )
 
+    def memory(self) -> int | None:
+        """Under Docker Desktop, or on another host, the daemon's memory is not this machine's."""
+        return int(self._daemon.info().get("MemTotal") or 0) or None
+
+    def is_rootless(self) -> bool:
+        return self._daemon.has_security_option("name=rootless")
+
     def image(self) -> str:
         return self._image_name
 
@@ -99,7 +107,11 @@ class DockerEngine(Engine):
 
     def remove_outdated_images(self) -> list[str]:
         """Only names that sandboxx gave are removed, and never that of an image in use."""
-        keep = {roots.current_name(self._settings.tessdata), self._own_image(), self._settings.image}
+        keep = {
+            roots.current_name(self._settings.tessdata),
+            self._own_image(),
+            self._settings.image,
+        }
         removed = []
         with engine_errors("images cannot be pruned"), self._daemon.client() as api:
             for image in api.images(filters={"label": recipe.LABEL}):
@@ -107,6 +119,8 @@ class DockerEngine(Engine):
                     name = tag.removeprefix("localhost/").removeprefix("docker.io/library/")
                     if recipe.is_own_name(name) and name not in keep and _untag(api, tag):
                         removed.append(f"image {name}")
+            for label in (f"{recipe.SHARED_LABEL}=1", recipe.STAGE_LABEL):  # of killed builds
+                api.prune_images({"dangling": True, "label": label})
         return removed
 
 
