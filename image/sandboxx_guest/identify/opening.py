@@ -37,8 +37,8 @@ def open_document(document: Document, out: Output) -> Document:
     out.record(wire.READER, format=document.format, reader=None)
     if document.format not in out.job["readers"]:
         raise Refusal("unsupported", f"it is {document.format}, which --formats does not allow")
-    if document.format in ("odt", "ods", "odp") and _is_encrypted_open_document(document):
-        raise Refusal("encrypted", "it is an encrypted OpenDocument file, which cannot be opened")
+    if document.format in ("odt", "ods", "odp", "odg"):
+        return _unlocked_open_document(document, out)
     is_encrypted = _ENCRYPTION_MARKS.get(document.format)
     return _decrypted(document, out) if is_encrypted and is_encrypted(document) else document
 
@@ -57,11 +57,17 @@ def _decrypted(document: Document, out: Output) -> Document:
     return plain
 
 
-def _is_encrypted_open_document(document: Document) -> bool:
+def _unlocked_open_document(document: Document, out: Output) -> Document:
     if not document.data.startswith(b"PK") or _MANIFEST not in document.package:
-        return False
-    # Not parsed, since OpenOffice.org 2 gave its manifests a document type declaration.
-    return b":encryption-data" in document.package.read(_MANIFEST)
+        return document
+    if b"encryption-data" not in (manifest := document.package.read(_MANIFEST)):
+        return document
+    from sandboxx_guest.containers.odf_decryption import decrypt
+
+    if (plain := decrypt(document, manifest)) is None:
+        return document
+    plain.format, out.encrypted = document.format, True
+    return plain
 
 
 def _stream(document: Document, *names: str) -> bytes:
