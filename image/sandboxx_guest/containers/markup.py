@@ -147,6 +147,8 @@ def stream(data: bytes | Iterable[bytes], tags: Sequence[str]) -> Iterator[Eleme
             parser.close() if piece is None else parser.feed(piece)
         except etree.XMLSyntaxError as error:
             _raise_if_out_of_memory(error)
+            if piece is None:  # lxml now reports the elements that were cut off as ended
+                raise
             failure = error
         for event, element in parser.read_events():
             if root is None:

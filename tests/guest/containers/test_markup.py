@@ -47,8 +47,9 @@ def test_a_long_text_is_not_taken_for_deep_nesting():
         WAYS["stream"](data)
 
 
-def test_a_stream_may_come_in_pieces_and_keeps_what_came_before_a_fault():
-    pieces = (bytes([byte]) for byte in b"<!-- c --><a><p>1</p><p>2</p><p></a>")
+@pytest.mark.parametrize("end", [b"<p></a>", b"<p>cut off"])
+def test_a_stream_may_come_in_pieces_and_keeps_what_came_before_a_fault(end):
+    pieces = (bytes([byte]) for byte in b"<!-- c --><a><p>1</p><p>2</p>" + end)
     texts = []
     with pytest.raises(etree.XMLSyntaxError):
         for element in markup.stream(pieces, ["p"]):

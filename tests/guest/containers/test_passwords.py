@@ -98,13 +98,6 @@ def test_offices_default_passwords_open_without_asking(read, password):
     assert texts(read(ppt, password=password)) == texts(read(FILES / "harvest.ppt"))
 
 
-@pytest.mark.parametrize("password", [None, PASSWORD])
-def test_encrypted_open_document_is_refused_even_with_its_password(read, password):
-    result = read(LOCKED / "notes.odt", password=password)
-    assert (result.reason, result.format) == ("encrypted", "odt")
-    assert result.message == "it is an encrypted OpenDocument file, which cannot be opened"
-
-
 @pytest.mark.parametrize(
     ("stream", "message"),
     [

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from sandboxx_guest.containers import markup
 from sandboxx_guest.containers.package import Package
+from sandboxx_guest.readers.common.losses import EMBEDDED
 from sandboxx_guest.readers.details.findings import Findings, is_remote, moment
 from sandboxx_guest.readers.opendocument import source
 
@@ -85,7 +86,11 @@ def _follow(findings: Findings, name: str, attributes: dict[str, str]) -> Iterat
     elif address.startswith(("../", "/")) or ":" in address or is_remote(address):
         out.active("external_reference", address)
     elif name.startswith("object"):
-        yield posixpath.normpath(address.lstrip("#")).lower()
+        part = posixpath.normpath(address.lstrip("#")).lower()
+        package = source.package_of(findings.document)
+        if name == "object-ole" and not (package and package.size(part)):
+            out.warn("embedded_files", EMBEDDED)
+        yield part
 
 
 def _packaged(findings: Findings, package: Package, used: list[str]) -> None:

@@ -1,10 +1,13 @@
 """The XML of a document's content, in pieces, and what one quick pass over it can tell."""
 
+import base64
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 
+from sandboxx_guest.containers import markup
 from sandboxx_guest.containers.document import Document
 from sandboxx_guest.containers.package import Package
 
@@ -17,6 +20,10 @@ _TABLE_TAG = re.compile(rb"<(/?)table:table(?=[\s/>])" + _TAG_REST)
 _START_TAG = re.compile(rb"<(?:[\w.-]++:)?([\w.-]++)(?=\s)" + _TAG_REST)
 # Only a tag with one of these words in it can reach out of the document.
 _REACHING = (b"href", b"dde-", b"DDE(", b"WEBSERVICE(")
+_PICTURE = re.compile(rb"<office:binary-data>([^<]*+)")
+_FORMULA = re.compile(rb":formula=[^<]*+")
+_RESULT = re.compile(rb"""[:-]value=["'](?!0(?:\.0*)?["']|["'])|value-type=["']string""")
+_OFFICE_SUITE = re.compile(rb"(?i):generator>[^<]{0,80}(?:office|gnumeric|calligra|collabora)")
 _HYPERLINK = b"a"
 _MAX_TAGS = 1 << 15
 
@@ -26,10 +33,35 @@ def package_of(document: Document) -> Package | None:
 
 
 def content_pieces(document: Document) -> Iterator[bytes]:
-    if package := package_of(document):
-        return cut_before_tags(package.stream(CONTENT))
-    data = document.data
-    return cut_before_tags(data[start : start + PIECE] for start in range(0, len(data), PIECE))
+    package = package_of(document)
+    pieces = cut_before_tags(package.stream(CONTENT) if package else _flat_pieces(document.data))
+    yield markup.without_idle_doctype(next(pieces))
+    yield from pieces
+
+
+def _flat_pieces(data: bytes) -> Iterator[bytes]:
+    """A picture may be longer than libxml2 takes, so only its place in the file is left."""
+    start = 0
+    for picture in chain(_PICTURE.finditer(data), [None]):
+        end = picture.start(1) if picture else len(data)
+        yield from (data[at : min(at + PIECE, end)] for at in range(start, end, PIECE))
+        if picture:
+            yield b"%d:%d" % picture.span(1)
+            start = picture.end()
+
+
+def flat_picture(document: Document, place: str) -> Iterator[bytes]:
+    if found := re.fullmatch("([0-9]{1,15}):([0-9]{1,15})", place):
+        yield base64.b64decode(document.data[int(found[1]) : int(found[2])])
+
+
+def has_dummy_results(document: Document) -> bool:
+    """A library that cannot calculate gives every formula the result 0, or none."""
+    if survey(document).has_result:
+        return False
+    package = package_of(document)
+    facts = package.head("meta.xml", PIECE) if package else document.data[:PIECE]
+    return not _OFFICE_SUITE.search(facts)
 
 
 def cut_before_tags(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -52,6 +84,8 @@ class Survey:
 
     sheets: int | None = 0
     reaching: dict[bytes, str] = field(default_factory=dict)  # start tags, with their local names
+    size: int = 0
+    has_result: bool = False  # whether any formula has one other than 0
     _depth: int = 0
     _in_body: bool = False
 
@@ -73,6 +107,12 @@ class Survey:
             else:
                 self.sheets += self._depth == 0
                 self._depth += not tag[0].endswith(b"/>")
+
+    def find_result(self, piece: bytes) -> None:
+        for formula in () if self.has_result else _FORMULA.finditer(piece):
+            if _RESULT.search(piece, piece.rfind(b"<", 0, formula.start()), formula.end()):
+                self.has_result = True
+                break
 
     def find_reaching(self, piece: bytes) -> None:
         if b"\0" in piece:
@@ -101,7 +141,9 @@ def has_opaque_markup(piece: bytes) -> bool:
 def survey(document: Document) -> Survey:
     found = Survey()
     for piece in content_pieces(document):
+        found.size += len(piece)
         found.find_reaching(piece)
         if document.format == "ods":
             found.count_sheets(piece)
+            found.find_result(piece)
     return found

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sandboxx_guest.containers import markup
 from sandboxx_guest.containers.markup import Element
@@ -14,9 +14,11 @@ FORM = _OASIS % "form"
 OFFICE = _OASIS % "office"
 PRESENTATION = _OASIS % "presentation"
 STYLE = _OASIS % "style"
+SVG = _OASIS % "svg-compatible"
 TABLE = _OASIS % "table"
 TEXT = _OASIS % "text"
 LOEXT = "{urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0}"
+HREF = "{http://www.w3.org/1999/xlink}href"
 XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 
 BODY = OFFICE + "body"
@@ -26,24 +28,31 @@ LIST = TEXT + "list"
 PARAGRAPH = TEXT + "p"
 ROW = TABLE + "table-row"
 SHEET = TABLE + "table"
+SECTION = TEXT + "section"
 SLIDE = DRAW + "page"
+# Impress writes comments in a namespace of its own.
+COMMENTS = (OFFICE + "annotation", "{http://openoffice.org/2009/office}annotation")
+UNSEEN = {
+    TEXT + "number",  # a cached list number
+    TEXT + "script",
+    TEXT + "note-citation",
+    TABLE + "tracked-changes",
+    TABLE + "content-validations",
+    TABLE + "dde-links",
+    OFFICE + "event-listeners",
+    OFFICE + "binary-data",
+}
 
 # What may be cut into blocks, because its children read the same without it.
-_CONTAINERS = {SHEET, TEXT + "section"} | {
+_CONTAINERS = {SHEET, SECTION} | {
     TABLE + name for name in ("table-rows", "table-header-rows", "table-row-group")
 }
 _SPENT = "spent"
-
-# A cell that is not repeated and holds one line of unformatted text. "NaN" is a gap in a chart.
-_PLAIN_CELL = (
-    rb'<table:table-cell(?: (?!table:number-columns-r)[\w:-]++="[^"<]*+")*+>'
-    rb"<text:p>(?!NaN<)(?:[^<&\t\n\r]++|&[a-z]++;|<text:s/>)++</text:p></table:table-cell>"
-)
-_PLAIN_CELLS = re.compile(b"%s(?:%s)*+" % (_PLAIN_CELL, _PLAIN_CELL))
-_plain_texts = re.compile(rb"<text:p>([^<]*+)").findall
+_LENGTH = re.compile(r"\s*(-?(?:\d{1,12}(?:\.\d*)?|\.\d+))\s*(in|cm|mm|pt|pc|px)(?:ch)?\s*")
+_PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72, "pc": 6, "px": 96}
 
 # The body's child that a block is, or is in, and the block.
-Block = tuple[Element, Element]
+Placed = tuple[Element, Element]
 
 
 def integer(element: Element, attribute: str, default: int) -> int:
@@ -52,22 +61,18 @@ def integer(element: Element, attribute: str, default: int) -> int:
     return int(value[:18]) if value.isdecimal() else default
 
 
-def without_pictures(flat: bytes) -> bytes:
-    """A flat file holds pictures as text, which may be longer than libxml2 takes."""
-    return re.sub(rb"<office:binary-data>[^<]*", b"<office:binary-data>", flat)
+def square_inches(frame: Element) -> float:
+    return (inches(frame.get(SVG + "width")) or 0) * (inches(frame.get(SVG + "height")) or 0)
 
 
-def with_plain_cells_joined(content: bytes) -> bytes:
-    """Turn each run of plain cells into one JOINED_CELLS, with tabs between their texts.
+def inches(length: str | None) -> float | None:
+    found = _LENGTH.fullmatch(length or "")
+    return float(found[1]) / _PER_INCH[found[2]] if found else None
 
-    Most of the time for a large sheet would go into building and dropping their elements.
-    """
 
-    def joined(run: re.Match[bytes]) -> bytes:
-        texts = _plain_texts(run[0].replace(b"<text:s/>", b" "))
-        return b"<table:joined>%s</table:joined>" % b"\t".join(texts)
-
-    return content if b"<![CDATA[" in content else _PLAIN_CELLS.sub(joined, content)
+def one_line(text: str) -> str:
+    """In OpenDocument XML a raw tab or newline is a blank."""
+    return text.replace("\n", " ").replace("\t", " ")
 
 
 def _path(parent: Element) -> list[Element]:
@@ -78,14 +83,14 @@ def _path(parent: Element) -> list[Element]:
     return []
 
 
-def _take(parent: Element, before: Element | None, top: Element | None) -> Iterator[Block]:
+def _take(parent: Element, before: Element | None, top: Element | None) -> Iterator[Placed]:
     while (child := next(iter(parent), before)) is not before and child is not None:
         if child.tag != _SPENT:
             yield (child if top is None else top), child
         parent.remove(child)
 
 
-def _blocks(data: bytes, tags: Sequence[str]) -> Iterator[Block]:
+def _blocks(data: Iterable[bytes], tags: Sequence[str]) -> Iterator[Placed]:
     path: list[Element] = []
     top = None
     for element in markup.stream(data, [*tags, BODY]):
@@ -114,7 +119,7 @@ def _blocks(data: bytes, tags: Sequence[str]) -> Iterator[Block]:
     raise Refusal("corrupt", "it has no body")
 
 
-def open_body(data: bytes, tags: Sequence[str]) -> tuple[Element, Iterator[Block]]:
+def open_body(data: Iterable[bytes], tags: Sequence[str]) -> tuple[Element, Iterator[Placed]]:
     """The root with all that precedes the body, and the whole body in order.
 
     The body is cut at the elements with these tags, and each block is dropped from memory when the
@@ -123,27 +128,3 @@ def open_body(data: bytes, tags: Sequence[str]) -> tuple[Element, Iterator[Block
     blocks = _blocks(data, tags)
     first = next(blocks)
     return first[1].getroottree().getroot(), itertools.chain([first], blocks)
-
-
-_QUICK_COUNT_FROM = 1 << 20
-_TABLE_TAG = re.compile(rb"""table:table(?=[\s/>])(?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+>""")
-
-
-def count_sheets_quickly(data: bytes) -> int:
-    """Count a large file's sheets without parsing it, or return 0 if that would not be exact.
-
-    Where there is no comment or CDATA section, every "<" starts a tag.
-    """
-    if len(data) < _QUICK_COUNT_FROM or b"<!" in data or b"dde-link" in data:
-        return 0
-    if data.count(b"xmlns:table:1.0") != data.count(f'xmlns:table="{TABLE[1:-1]}"'.encode()):
-        return 0  # the namespace has another prefix
-    count = depth = 0
-    for tag in _TABLE_TAG.finditer(data, max(data.find(b"<office:spreadsheet"), 2)):
-        before = data[tag.start() - 2 : tag.start()]
-        if before == b"</":
-            depth -= 1
-        elif before.endswith(b"<"):
-            count += depth == 0
-            depth += not tag[0].endswith(b"/>")
-    return count

@@ -99,7 +99,7 @@ def test_notes_comments_and_margins_appear_once(odt):
         f"three{note.format(p('Endnote'))}"
     )
     assert odt(body, masters=master.format("A") + master.format("B")).text == (
-        "Top\nOne two\nthree\nFootnote\nAuthor: Remark\nEndnote\nBottom"
+        "Top\nOne[1] two\nthree[n2]\n[1] Footnote\nAuthor: Remark\n[n2] Endnote\nBottom"
     )
 
 
@@ -163,7 +163,7 @@ def test_form_values(odt):
         '<office:forms><form:form><form:text form:id="c" form:current-value="Typed"/>'
         "</form:form></office:forms>"
     )
-    assert odt(forms + p('Name<draw:control draw:control="c"/>')).text == "Name\nTyped"
+    assert odt(forms + p('Name<draw:control draw:control="c"/>')).text == "Name Typed"
 
 
 def test_check_boxes_and_drop_down_lists(odt):
@@ -180,7 +180,7 @@ def test_check_boxes_and_drop_down_lists(odt):
         + p(mark("FORMDROPDOWN", *entries, ("Dropdown_Selected", 1)))
         + p('<draw:control draw:control="c"/><draw:control draw:control="r"/>')
     )
-    assert odt(body).text == "☐☒\nMilk\n☒ Paid\n☐ Cash"
+    assert odt(body).text == "☐☒\nMilk\n☒ Paid ☐ Cash"
 
 
 def test_content_controls_and_field_results(odt):
