@@ -76,11 +76,41 @@ def word97(body, headers=(), streams=()):
     return compound.pack({"WordDocument": bytes(stream), "1Table": table, **dict(streams)})
 
 
-def word95(paragraphs, language=0x409, character_set=0):
-    """Each paragraph is its bytes and its properties."""
-    text = b"".join(text for text, _ in paragraphs)
-    stream, listing = _stream(text, _page(paragraphs, 1, 7))
+def _character_page(paragraphs):
+    """Each paragraph is one run."""
+    page, at = bytearray(_PAGE), _PAGE - 2
+    limits = list(accumulate((len(text) for text, *_ in paragraphs), initial=_TEXT_START))
+    pack_into(f"<{len(limits)}I", page, 0, *limits)
+    for place, (_, _, *rest) in enumerate(paragraphs):
+        properties = b"".join(rest)
+        at -= (len(properties) + 2) // 2 * 2
+        page[at : at + 1 + len(properties)] = bytes([len(properties)]) + properties
+        page[4 * len(limits) + place] = at // 2
+    page[-1] = len(paragraphs)
+    return page
+
+
+def word95(paragraphs, language=0x409, character_set=0, fonts=()):
+    """Each paragraph is its bytes, its properties and maybe those of its characters.
+
+    A font is a name and a character set.
+    """
+    text = b"".join(text for text, *_ in paragraphs)
+    stream, listing = _stream(text, _page([item[:2] for item in paragraphs], 1, 7))
+    runs = listing[:8] + pack("<H", len(stream) // _PAGE)
+    stream += _character_page(paragraphs)
+    names = b"".join(pack("<B3xBx", len(n) + 6, code) + n.encode() + b"\0" for n, code in fonts)
     pack_into("<2H2xH12xH", stream, 0, 0xA5DC, 104, language, character_set)
     pack_into("<I", stream, 52, len(text))
-    pack_into("<2I", stream, 0xC0, len(stream), 10)
-    return compound.pack({"WordDocument": bytes(stream + listing[:10])})
+    for at, record in {0xB8: runs, 0xC0: listing[:10], 0xD0: bytes(2) + names}.items():
+        pack_into("<2I", stream, at, len(stream), len(record))
+        stream += record
+    return compound.pack({"WordDocument": bytes(stream)})
+
+
+def samples():
+    """Short files for the fuzzer to start from."""
+    fields = '\x13 HYPERLINK "a" \x14b\x15\x13 EQ \\f(1,2)\x15\x13 DDE a\x15\x01\x08\x02'
+    yield word97([fields, ("one\r", NUMBERED), *row("a", "b")], [["header"]])
+    cells = [(b"a\x07", b"\x18\x01"), (b"\x07", b"\x18\x01\x19\x01")]
+    yield word95([(b"p\xf8ed\r", b"\x0d\x0b", b"\x5d\0\0\x68\x01"), *cells], fonts=[("Arial", 238)])

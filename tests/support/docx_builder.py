@@ -3,6 +3,8 @@
 import io
 import zipfile
 
+from PIL import Image
+
 TRANSITIONAL = {
     "w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main",
     "r": "http://schemas.openxmlformats.org/officeDocument/2006/relationships",
@@ -26,7 +28,7 @@ DOCUMENT = "application/vnd.openxmlformats-officedocument.wordprocessingml.docum
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 
 
-def tag(name, *content, **attributes):
+def tag(name, /, *content, **attributes):
     """An element of WordprocessingML."""
     settings = "".join(f' w:{key}="{value}"' for key, value in attributes.items())
     return f"<w:{name}{settings}>{''.join(content)}</w:{name}>"
@@ -56,6 +58,25 @@ def table(*rows):
 def drawing(content):
     graphic = f"<a:graphic><a:graphicData>{content}</a:graphicData></a:graphic>"
     return tag("drawing", f"<wp:anchor>{graphic}</wp:anchor>")
+
+
+def png(shade=0):
+    """A blank picture."""
+    data = io.BytesIO()
+    Image.new("L", (8, 8), 255 - shade).save(data, "png")
+    return data.getvalue()
+
+
+def picture(name, width, height, behind_text=False):
+    """Its size is in inches."""
+    extent = f'<wp:extent cx="{int(width * 914400)}" cy="{int(height * 914400)}"/>'
+    graphic = f'<a:graphic><a:graphicData><a:blip r:embed="{name}"/></a:graphicData></a:graphic>'
+    anchor = f'<wp:anchor behindDoc="{int(behind_text)}">{extent}{graphic}</wp:anchor>'
+    return tag("r", tag("drawing", anchor))
+
+
+def styled(text, *settings):
+    return tag("r", tag("rPr", *settings), tag("t", text))
 
 
 def box(content):

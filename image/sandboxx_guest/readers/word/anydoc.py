@@ -10,9 +10,9 @@ from sandboxx_guest.readers.word.doc import records
 
 def read(document: Document, out: Output) -> None:
     if document.format == "doc":  # the library believes any piece table
-        records.find(document.ole, document.ole.openstream("WordDocument").read())
+        records.refuse_more_text_than_bytes(records.Streams.of(document.ole))
     for number in out.pages(1):
         with out.page(number):
             model = anydoc.to_document(document.data, "doc" if document.format == "doc" else "rtf")
-            out.warn("damaged", "headers, footers, comments and list numbers were not read")
+            out.warn("damaged", "headers, footers and comments were not read")
             write_model(model, out)

@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from sandboxx_guest.output.numbering import ListCounter
 from sandboxx_guest.readers.common.numerals import format_number
 
 LEVELS = 9
@@ -47,30 +49,32 @@ class Numbering:
     restarts: set[int] = field(default_factory=set)  # levels that start anew when first used
 
 
+class Item(NamedTuple):
+    depth: int
+    label: str  # a bullet is no text
+
+
 class Counter:
     """The lists of one story: the body, the footnotes and so on each count by themselves."""
 
     def __init__(self) -> None:
-        self._counts: dict[Hashable, dict[int, int]] = defaultdict(dict)
+        self._counters: dict[Hashable, ListCounter] = defaultdict(ListCounter)
 
-    def label(self, numbering: Numbering | None, depth: int) -> str:
-        """Count an item, and return its number and a blank. A bullet is no text."""
-        if numbering is None or depth not in numbering.levels:
-            return ""
+    def count(self, numbering: Numbering | None, depth: int) -> Item | None:
+        """Count a paragraph. It is no item if it has neither a number nor a bullet."""
+        if numbering is None or depth not in numbering.levels or not 0 <= depth < LEVELS:
+            return None
         levels = defaultdict(Level, numbering.levels)
-        counts = self._counts[numbering.sequence]
         level = levels[depth]
-        if depth in numbering.restarts:
-            numbering.restarts.remove(depth)
-            counts.pop(depth, None)
-        counts[depth] = counts.get(depth, level.start - 1) + 1
-        for skipped in range(depth):
-            counts.setdefault(skipped, levels[skipped].start)
-        for deeper in range(depth + 1, LEVELS):
-            if deeper in counts and depth < levels[deeper].restart_after:
-                del counts[deeper]
+        counts = self._counters[numbering.sequence].count(
+            depth,
+            lambda at: levels[at].start,
+            start=level.start if depth in numbering.restarts else None,
+            goes_on=lambda deeper: depth >= levels[deeper].restart_after,
+        )
+        numbering.restarts.discard(depth)
         if level.style == "bullet":
-            return ""
+            return Item(depth, "")
 
         def number(placeholder: re.Match[str]) -> str:
             shown = int(placeholder[1]) - 1
@@ -81,5 +85,5 @@ class Counter:
                 style = "decimal"
             return format_number(counts[shown], style)
 
-        text = _PLACEHOLDER.sub(number, level.pattern[:_MAX_PATTERN])
-        return text and text + " "
+        label = _PLACEHOLDER.sub(number, level.pattern[:_MAX_PATTERN]).strip()
+        return Item(depth, label) if label else None

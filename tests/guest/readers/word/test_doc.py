@@ -21,9 +21,10 @@ def test_features(read):
     assert (result.format, result.page_count, list(result.warnings)) == ("doc", 1, [])
     assert result.text.splitlines() == [
         "HEADER",
+        "MARGINBOX",
         "LATERHEAD",
         "Part I Opening",
-        "Rechnung, Übung, Привет, 東京, 𐌲𐌿",
+        "Rechnung, Übung, Привет, 東京, 𐌲𐌿[1][i]",
         "Anchor",
         "TEXTBOX",
         "4. kept INSERTED",
@@ -40,11 +41,8 @@ def test_features(read):
         "next\tline",
         "Second section",
         "Part II Closing",
-        "FOOTNOTE",
-        "COMMENT",
-        "ENDNOTE",
-        "MARGINBOX",
         "FOOTER",
+        *("", "[1] FOOTNOTE", "", "[i] ENDNOTE", "", "COMMENT"),
     ]
 
 
@@ -57,8 +55,8 @@ def test_a_table_in_a_header_keeps_its_rows_and_numbers(read):
     )
 
 
-def test_a_header_that_the_library_passes_over_comes_last(read):
-    assert outcome(read(word97(["body"], [["FIRST"], ["SECOND"]]))) == ("FIRST\nbody\nSECOND", [])
+def test_the_headers_of_all_sections_come_first(read):
+    assert outcome(read(word97(["body"], [["FIRST"], ["SECOND"]]))) == ("FIRST\nSECOND\nbody", [])
 
 
 def test_fields_give_results_and_no_codes(read):
@@ -99,6 +97,48 @@ def test_word_95_encodings(read, text, codec, settings):
     assert outcome(read(word95([(text.encode(codec) + b"\r", b"")], **settings))) == (text, [])
 
 
+FIRST_FONT, SECOND_FONT, CZECH = b"\x5d\0\0", b"\x5d\x01\0", b"\x61\x05\x04"
+
+
+@pytest.mark.parametrize(
+    ("characters", "settings"),
+    [
+        (b"", {"fonts": [("Times New Roman", 238)]}),
+        (SECOND_FONT, {"fonts": [("Arial", 0), ("Arial", 238)]}),
+        (SECOND_FONT, {"fonts": [("Arial", 0), ("Arial CE", 0)]}),
+        (CZECH, {"fonts": [("Arial", 0)]}),
+        (b"", {"language": 0x405}),
+    ],
+    ids=["default font", "font", "font's name", "run's language", "file's language"],
+)
+def test_word_95_in_central_europe(read, characters, settings):
+    document = word95([("před Łodzią\r".encode("cp1250"), b"", characters)], **settings)
+    assert outcome(read(document)) == ("před Łodzią", [])
+
+
+def test_each_font_of_word_95_has_its_own_code_page(read):
+    paragraphs = [(b"\xe8\r", b"", font) for font in (FIRST_FONT, SECOND_FONT, b"\x5d\x02\0")]
+    document = word95(paragraphs, fonts=[("Arial", 0), ("Arial", 238), ("Arial", 204)])
+    assert outcome(read(document)) == ("è\nč\nи", [])
+
+
+def test_word_95_looks(read):
+    raised, struck, hidden, deleted = b"\x68\x01", b"\x57\x81", b"\x5c\x01", b"\x41\x01"
+    runs = [(b"10", b""), (b"6", raised), (b"9", struck), (b"x", deleted), (b"y\r", hidden)]
+    document = word95([(text, b"", b"\x63\x18\0" + look) for text, look in runs])
+    assert outcome(read(document)) == ("10⁶[-9-]y", ["hidden_text"])
+
+
+def test_field_codes_that_reach_out_are_active(read):
+    body = ['\x13 IF 1 = 1 "a\rb" \x14a\x15 \x13 DDE calc \x13 QUOTE \x14x\x15\x15b']
+    result = read(word97(body, [['\x13INCLUDETEXT "//host/a"\x14kept\x15']]))
+    assert result.text == "kept\na b"
+    assert [(found.kind, found.detail) for found in result.active] == [
+        ("external_reference", 'INCLUDETEXT "//host/a"'),
+        ("dde", "DDE calc x"),
+    ]
+
+
 @pytest.mark.parametrize("reader", [None, "anydoc"])
 @pytest.mark.parametrize(
     ("name", "reason"), [("doc-repeated-piece.doc", "unsafe"), ("doc-piece-length.doc", "corrupt")]
@@ -133,9 +173,7 @@ def test_a_wrong_count_of_styles_is_no_loss(read):
     assert outcome(read(changed("1Table", too_many))) == (read(FEATURES).text, [])
 
 
-def test_embedded_files_and_lone_pictures_are_reported(read):
-    embedded = word97(["body"], streams={"ObjectPool": b"data"})
-    assert outcome(read(embedded)) == ("body", ["embedded_files"])
+def test_a_lone_picture_is_reported(read):
     assert outcome(read(word97(["\x01"], streams={"Data": b"data"}))) == ("", ["no_text_layer"])
 
 

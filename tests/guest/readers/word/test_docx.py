@@ -75,7 +75,7 @@ def test_tables_stay_in_place_and_keep_their_columns(text):
         row(tag("trPr", tag("gridBefore", val=1)), "B4"),
     )
     assert text(p("before") + table(*rows) + p("after")) == (
-        "before\nTitle\t\tC1\nA2\tone x y z\tC2\n\t\tC3\n\tB4\nafter"
+        "before\nTitle\t\tC1\nA2\tone\tC2\nx\ty\nz\n\t\tC3\n\tB4\nafter"
     )
 
 
@@ -96,7 +96,7 @@ def test_alternative_paragraphs_come_once(text):
 
 def test_margins_notes_and_comments_come_once(text):
     found = text(p("BODY", REFERENCES) + SECTION, *MARGINS_AND_NOTES)
-    assert found.split() == ["HEADER", "BODY", "FOOTER", "FOOTNOTE", "ENDNOTE", "COMMENT"]
+    assert found == "HEADER\nBODY[1][i]\nFOOTER\n\n[1] FOOTNOTE\n\n[i] ENDNOTE\n\nCOMMENT"
 
 
 def test_tracked_changes_are_accepted(text):

@@ -3,7 +3,7 @@
 import pytest
 
 from generators.writers import archive, ooxml
-from support.docx_builder import docx, drawing, field, files, p, run, tag, zipped
+from support.docx_builder import docx, drawing, field, files, p, row, run, table, tag, zipped
 
 MAIN = "word/document.xml"
 HEADER = ("header", "header1.xml", tag("hdr", p("HEADER")))
@@ -78,9 +78,25 @@ def test_a_body_that_is_no_xml_is_corrupt(read):
     assert (result.status, result.reason) == ("unreadable", "corrupt")
 
 
-@pytest.mark.parametrize("kind", ["oleObject", "package"])
-def test_embedded_files_are_reported(read, kind):
-    package = docx(p("body"), (kind, "embeddings/object.bin", b"data"))
+def test_a_table_that_is_cut_off_keeps_its_first_rows(read):
+    found = files(table(row("a", "b"), row("c", "d"), row("lost", "")))
+    found[MAIN] = found[MAIN].partition(b"lost")[0]
+    assert outcome(read(zipped(found))) == ("a\tb\nc\td", ["damaged"])
+
+
+def test_an_inserted_docx_shares_the_budget(read):
+    def holding(count):
+        names = [f"in{number}.docx" for number in range(count)]
+        inserted = docx(p("word") + " " * 600_000)
+        body = "".join(f'<w:altChunk r:id="{name}"/>' for name in names)
+        return docx(body, *(("aFChunk", name, inserted) for name in names))
+
+    assert outcome(read(holding(1), max_unpacked=1 << 20)) == ("word", [])
+    assert read(holding(2), max_unpacked=1 << 20).reason == "unsafe"
+
+
+def test_controls_are_reported(read):
+    package = docx(p("body"), ("control", "activeX/activeX1.xml", b"<ocx/>"))
     assert outcome(read(package)) == ("body", ["embedded_files"])
 
 

@@ -1,23 +1,20 @@
 import pytest
 
 from support.commands import FILES
+from support.docx_builder import png
+from support.rtf_builder import (
+    FONTS,
+    INFO,
+    LISTS,
+    embedded,
+    field,
+    ole_object,
+    packaged,
+    picture,
+    rtf,
+)
 
 FEATURES = FILES / "word-features.rtf"
-FONTS = (
-    r"{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset204 Arial;}{\f2\fcharset128 Mincho;}"
-    r"{\f3\fcharset2 Symbol;}{\f4 Arial CE;}{\f5\cpg1253 Arial;}{\f6 Plain;}}"
-)
-LISTS = (
-    r"{\*\listtable{\list{\listlevel\levelnfc1\levelstartat4{\leveltext\'02\'00.;}}"
-    r"{\listlevel\levelnfc4{\leveltext\leveltemplateid9\'04\u167 ?\'00-\'01;}}"
-    r"{\listlevel\levelnfc23{\leveltext\'01o;}}\listid7}}"
-    r"{\*\listoverridetable{\listoverride\listid7\ls1}"
-    r"{\listoverride\listid7{\lfolevel\listoverridestartat\levelstartat10}\ls2}}"
-)
-
-
-def rtf(content):
-    return rb"{\rtf1\ansi " + content.encode("latin-1") + b"}"
 
 
 def outcome(result):
@@ -41,8 +38,8 @@ def test_features(read):
     assert not warnings
     for word in ("HEADER", "LATERHEAD", "MARGINBOX", "TEXTBOX", "FOOTER"):
         assert found.split().count(word) == 1
-    assert found.split()[-3:] == ["FOOTNOTE", "ENDNOTE", "COMMENT"]
-    assert "Part I Opening\nRechnung, Übung, Привет, 東京, 𐌲𐌿\n" in found
+    assert found.endswith("FOOTER\n\n[1] FOOTNOTE\n\n[i] ENDNOTE\n\nCOMMENT")
+    assert "Part I Opening\nRechnung, Übung, Привет, 東京, 𐌲𐌿[1][i]\n" in found
     assert "4. kept INSERTED\n4.a) same\n4.b) see the link\n5. same\nsame\n" in found
     assert "A1 more\t\tC1\nA2\tinner1 inner2\tC2\n" in found
     assert "Fruit: pear\n漢字 (かんじ)\n5 μm, well\u2011known, hyphen\nnext\tline\n" in found
@@ -122,10 +119,90 @@ def test_a_cut_off_file_keeps_its_text_and_says_so(read):
     assert outcome(read(rb"{\rtf1 one\par{\b two")) == ("one\ntwo", ["damaged"])
 
 
-def test_embedded_files_and_lone_pictures_are_reported(read):
-    embedded = rtf(r"{\object{\*\objdata 0105}{\result shown}}")
-    assert outcome(read(embedded)) == ("shown", ["embedded_files"])
+def test_a_lone_picture_is_reported(read):
     assert outcome(read(rtf(r"{\pict 00ff}"))) == ("", ["no_text_layer"])
+
+
+def test_a_page_sized_picture_is_a_scan(read):
+    document = rtf("text" + picture(png(2), 2, 1) + picture(png(1), 6, 9))
+    assert outcome(read(document, ocr="never")) == ("text", ["no_text_layer"])
+    assert [(c.format, c.size) for c in read(document).children] == [("png", len(png(1)))]
+
+
+OBJECT = ole_object(packaged("note.txt", b"words inside"))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        OBJECT.hex(),
+        "\r\n".join(OBJECT.hex()),
+        rf"{{\*\x 12}}\bin{len(OBJECT)} " + OBJECT.decode("latin-1"),
+    ],
+    ids=["hexadecimal", "split", "raw"],
+)
+def test_embedded_files_are_children(read, data):
+    result = read(rtf(embedded(data)))
+    assert result.text.split("\n") == ["shown", "", "note.txt", "words inside"]
+    assert not result.warnings
+
+
+def test_embedded_files_that_are_not_read_are_reported(read):
+    assert outcome(read(rtf(embedded(OBJECT.hex())), depth=0)) == ("shown", ["embedded_files"])
+    assert outcome(read(rtf(embedded("0105")))) == ("shown", ["embedded_files"])
+
+
+def test_active_content(read):
+    content = (
+        r"{\*\template https://example.com/a.dot}{\*\template C:\\Normal.dot}"
+        + field(r"DD{\b EAUTO} calc x")
+        + field('HYPERLINK "https://example.com/"', "link")
+        + embedded(ole_object(b"", b"https://example.com/b.xls\0", kind=1).hex())
+        + embedded(ole_object(packaged("run.bat", b"echo")).hex())
+    )
+    assert [(found.kind, found.detail) for found in read(rtf(content)).active] == [
+        ("external_reference", "https://example.com/a.dot"),
+        ("dde", "DDEAUTO calc x"),
+        ("external_reference", "https://example.com/b.xls"),
+        ("executable", "run.bat"),
+    ]
+
+
+def test_metadata(read):
+    result = read(rtf(INFO + "text"))
+    assert result.text == "text"
+    assert result.metadata == {
+        "title": "Дa",
+        "author": "Café",
+        "subject": "Rent",
+        "keywords": "flat, roof",
+        "created": "2024-03-01T09:30:00",
+        "application": "Riched20 10.0",
+    }
+
+
+def test_looks_end_with_their_group_or_word(text):
+    content = r"10\super 6\nosupersub 1 x{\dn6 2} \strike 9\strike0 8 {\striked1 7}\sub 1\plain 2"
+    assert text(content) == "10⁶1 x₂ [-9-]8 [-7-]₁2"
+
+
+def test_note_numbers_follow_the_settings(text):
+    def note(kind):
+        return r"{\super\chftn}{\footnote" + kind + r"{\super\chftn} note}"
+
+    content = r"\ftnstart7\aftnnalc a" + note("") + note(r"\ftnalt") + r"{\deleted" + note("") + "}"
+    assert text(content) == "a[7][a]\n\n[7] note\n\n[a] note"
+
+
+def test_merged_cells(read):
+    row = r"\trowd\trhdr\clmgf\cellx1\clmrg\cellx2\cellx3\intbl a\cell\cell b\cell\row"
+    row += r"\trowd\cellx1\cellx2\cellx3\intbl c\cell d\cell e\cell\row"
+    assert '<th colspan="2">a</th><th>b</th>' in read(rtf(row), to="html").text
+
+
+@pytest.mark.parametrize("opening", [r"{\shptxt a", r"{\mmath{\mf"], ids=["boxes", "equations"])
+def test_endless_nesting_is_refused(read, opening):
+    assert read(rtf(opening * 1000 + "}" * 2000)).reason == "unsafe"
 
 
 def test_raw_double_byte_characters_that_end_in_syntax(read):

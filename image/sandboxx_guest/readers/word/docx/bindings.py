@@ -12,7 +12,7 @@ from lxml import etree
 
 from sandboxx_guest.containers.markup import Element
 from sandboxx_guest.containers.package import Package
-from sandboxx_guest.readers.word.docx.lists import attribute
+from sandboxx_guest.readers.word.docx.elements import attribute
 
 _PROPERTIES = {
     "{6C3C8BC8-F283-45AE-878A-BAB7291924A1}": "core-properties",

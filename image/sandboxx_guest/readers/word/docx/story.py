@@ -1,304 +1,291 @@
-"""The lines of one part of a docx: the body, a header, the footnotes and so on.
+"""The blocks of one story of WordprocessingML: the body, a header, the footnotes and so on.
 
-Elements are matched by local name, so strict and transitional files read alike. Wrappers that
-are not named here (content controls, insertions, links, smart tags) are looked through.
+Wrappers that are not named here (content controls, insertions, smart tags) are looked through.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from typing import Protocol
 
-from sandboxx_guest.containers import markup
 from sandboxx_guest.containers.markup import Element
-from sandboxx_guest.containers.package import Package, Relationship
-from sandboxx_guest.output.writer import Output
+from sandboxx_guest.output.blocks import Block, Paragraph
 from sandboxx_guest.readers.common import drawingml
 from sandboxx_guest.readers.common.omml import equation_text
-from sandboxx_guest.readers.word import text as word_text
-from sandboxx_guest.readers.word.docx.bindings import Bindings
-from sandboxx_guest.readers.word.docx.lists import Lists, attribute, integer, is_on
+from sandboxx_guest.readers.common.symbols import checkbox, symbol
+from sandboxx_guest.readers.word import fields, roles
+from sandboxx_guest.readers.word.docx.elements import (
+    BLOCKS,
+    NAMES,
+    NO_TEXT,
+    attribute,
+    find,
+    has_flag,
+    integer,
+    is_on,
+    settings,
+)
+from sandboxx_guest.readers.word.docx.lists import Lists
+from sandboxx_guest.readers.word.docx.styles import Styles, outline_level
+from sandboxx_guest.readers.word.findings import BODY, Findings, NoteKind, aside
+from sandboxx_guest.readers.word.flow import Flow
 from sandboxx_guest.readers.word.lists import Counter
+from sandboxx_guest.readers.word.tables import MAX_COLUMNS, Layout, Merge, StoredCell, TableBuilder
 
-_MAX_COLUMNS = 63  # Word's own limit
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
-_NO_TEXT = {"del", "moveFrom", "pPr", "sdtPr", "sdtEndPr", "tblPr", "trPr", "tcPr", "sectPr"}
-_BLOCKS = ("p", "tr", "altChunk")
 _GRAPHICS = ("drawing", "pict", "object")
+_IN_GRAPHICS = ("txbxContent", "textpath", "txBody", "chart", "relIds", "blip", "imagedata")
+_NOTES: dict[str, NoteKind] = {"footnoteReference": "footnote", "endnoteReference": "endnote"}
+_FIRST_ROW = 0x20
 
 
-class _LocalNames(dict[object, str]):
-    """Looking a tag up is several times faster than splitting it."""
+class Source(Protocol):
+    """What a story's elements refer to: parts of a package, or other places of one XML file."""
 
-    def __missing__(self, tag: object) -> str:
-        return self.setdefault(tag, str(tag).rpartition("}")[2])
+    styles: Styles
+    lists: Lists
 
+    def link_target(self, link: Element) -> str: ...
 
-_NAMES = _LocalNames()
+    def bound_value(self, control: Element) -> str: ...
 
+    def note_label(self, kind: NoteKind, reference: Element) -> str: ...
 
-@dataclass
-class _Line:
-    """A paragraph's text so far, and the lines of the boxes and charts that are anchored in it."""
+    def note_picture(self, picture: Element) -> None: ...
 
-    pieces: list[str] = field(default_factory=list)
-    anchored: list[str] = field(default_factory=list)
-
-
-@dataclass
-class _Field:
-    begin: Element
-    line: _Line
-    start: int  # of the field's code, and then of its result, in the line's pieces
-    code: list[str] = field(default_factory=list)
-    has_result: bool = False
+    def referred_blocks(self, reference: Element) -> Iterable[Block]:
+        """Those of a chart, a diagram or an inserted document."""
 
 
 def _form_value(begin: Element) -> str:
-    """A check box or a drop-down list keeps its value in its definition and has no result."""
     if (box := begin.find("{*}ffData/{*}checkBox")) is not None:
         state = box.find("{*}checked")
-        return word_text.checkbox(is_on(box.find("{*}default") if state is None else state))
+        return checkbox(is_on(box.find("{*}default") if state is None else state))
     if (choice := begin.find("{*}ffData/{*}ddList")) is not None:
-        entries = dict(enumerate(choice.iterchildren("{*}listEntry")))
-        default = integer(choice.find("{*}default"), 0)
-        return attribute(entries.get(integer(choice.find("{*}result"), default)))
+        entries = [attribute(entry) for entry in choice.iterchildren("{*}listEntry")]
+        chosen = integer(choice.find("{*}result"), integer(choice.find("{*}default"), 0))
+        return fields.form_value(fields.DROP_DOWN, chosen, entries)
     return ""
-
-
-def _find(element: Element, names: tuple[str, ...]) -> Iterator[Element]:
-    """The outermost elements of these names that have not been deleted."""
-    for child in element:
-        name = _NAMES[child.tag]
-        if name in names:
-            yield child
-        elif name == "AlternateContent":
-            yield from next(filter(None, (list(_find(branch, names)) for branch in child)), ())
-        elif name not in _NO_TEXT:
-            yield from _find(child, names)
-
-
-def _is_outermost(element: Element) -> bool:
-    """Whether a block is part of no other block, and is neither deleted nor a second copy."""
-    for ancestor in element.iterancestors():
-        name = _NAMES[ancestor.tag]
-        if name in _BLOCKS or name in _NO_TEXT:
-            return False
-        if name in ("Choice", "Fallback") and ancestor.getprevious() is not None:
-            return False
-    return True
 
 
 def _control_around(paragraph: Element) -> Element | None:
     """The content control that holds a paragraph, or its cell."""
     holder = paragraph.getparent()
-    if holder is not None and _NAMES[holder.tag] == "tc":
+    if holder is not None and NAMES[holder.tag] == "tc":
         holder = holder.getparent()
-    return holder.getparent() if holder is not None and _NAMES[holder.tag] == "sdtContent" else None
+    return holder.getparent() if holder is not None and NAMES[holder.tag] == "sdtContent" else None
+
+
+def _table_of(row: Element) -> Element | None:
+    holder = row.getparent()
+    while holder is not None and NAMES[holder.tag] != "tbl":
+        holder = holder.getparent()
+    return holder
+
+
+def _styles_first_row(table: Element | None) -> bool | None:
+    look = None if table is None else settings(table, "tblPr").get("tblLook")
+    if look is not None and attribute(look, "firstRow"):
+        return has_flag(look, "firstRow")
+    try:
+        return bool(int(attribute(look), 16) & _FIRST_ROW)
+    except ValueError:
+        return None
+
+
+def _merge(cell: dict[str, Element]) -> Merge:
+    if "vMerge" in cell and attribute(cell["vMerge"]) != "restart":
+        return "above"
+    return "left" if "hMerge" in cell and attribute(cell["hMerge"]) != "restart" else ""
 
 
 class Story:
-    def __init__(
-        self,
-        package: Package,
-        part: str,
-        lists: Lists,
-        bindings: Bindings,
-        out: Output,
-        chunk_lines: Callable[[str], Iterable[str]],
-    ) -> None:
-        self._package = package
-        self._part = part
-        self._lists = lists
-        self._bindings = bindings
+    def __init__(self, source: Source, findings: Findings, place: str) -> None:
+        self._source = source
+        self._findings = findings
+        self._flow = Flow(findings, place)
         self._filled: Element | None = None
-        self._out = out
-        self._chunk_lines = chunk_lines
         self._counter = Counter()
         self._box_counter = Counter()
-        self._fields: list[_Field] = []
-        self._read: set[str] = set()
+        self._form_values: list[str] = []  # of each open field
 
-    @cached_property
-    def _links(self) -> dict[str, Relationship]:
-        return self._package.relationships(self._part)
+    def within(self, element: Element) -> list[Block]:
+        return list(self.blocks(find(element, BLOCKS)))
 
-    def lines(self) -> Iterator[str]:
-        """Stream the part, holding one paragraph or table row at a time."""
-        return self._blocks(self._stream())
+    def blocks(self, elements: Iterable[Element]) -> Iterator[Block]:
+        yield from self._blocks(elements)
+        yield from self._flow.finish()
 
-    def blocks(self, element: Element) -> Iterator[str]:
-        return self._blocks(_find(element, _BLOCKS))
+    def _blocks(self, elements: Iterable[Element]) -> Iterator[Block]:
+        flow, table, builder, header = self._flow, None, None, None
+        try:
+            for element in elements:
+                name = NAMES[element.tag]
+                if builder and (name != "tr" or _table_of(element) is not table):
+                    yield from builder.finish()
+                    builder = None
+                if name == "p":
+                    yield from self._paragraph(element)
+                    continue
+                if flow.pieces or flow.anchored:
+                    yield from flow.end_paragraph()
+                if name != "tr":
+                    yield from self._source.referred_blocks(element)
+                    continue
+                if builder is None:
+                    table, builder = _table_of(element), TableBuilder()
+                    header = _styles_first_row(table)
+                yield from self._row(element, builder, header)
+        except Exception:  # the rows so far are sound
+            yield from builder.finish() if builder else ()
+            raise
+        if builder:
+            yield from builder.finish()
+        if flow.pieces or flow.anchored:
+            yield from flow.end_paragraph()
 
-    def _stream(self) -> Iterator[Element]:
-        holder, outermost = None, False
-        for element in markup.stream(self._package.read(self._part), ["{*}" + n for n in _BLOCKS]):
-            parent = element.getparent()
-            if parent is not holder:
-                holder, outermost = parent, _is_outermost(element)
-            if outermost and parent is not None:
-                yield element
-                element.clear()
-                while element.getprevious() is not None:
-                    del parent[0]
-
-    def _blocks(self, elements: Iterable[Element]) -> Iterator[str]:
-        line = _Line()
-        for element in elements:
-            name = _NAMES[element.tag]
-            label = self._paragraph(element, line) if name == "p" else ""
-            if label is None:
-                continue
-            if name == "p" or line.pieces or line.anchored:
-                yield label + "".join(line.pieces)
-                yield from line.anchored
-                line = _Line()
-            if name == "tr":
-                yield from self._row(element)
-            elif name == "altChunk":
-                with self._out.part("an inserted document"):
-                    for link in self._unread_links(element):
-                        yield from self._chunk_lines(link.target)
-        if line.pieces or line.anchored:
-            yield "".join(line.pieces)
-            yield from line.anchored
-
-    def _paragraph(self, paragraph: Element, line: _Line) -> str | None:
-        """Return the list number, or None if the paragraph's end is gone and it runs on."""
+    def _paragraph(self, paragraph: Element) -> list[Block]:
+        """Nothing, if the paragraph's end is deleted and it runs on."""
         control = _control_around(paragraph)
         if control is not None and control is self._filled:
-            return None
-        style, own, ends = "", None, True
+            return []
+        key, own_list, own_level, ends = "", None, None, True
         for properties in paragraph[:1]:
-            for setting in properties if _NAMES[properties.tag] == "pPr" else ():
-                match _NAMES[setting.tag]:
+            for setting in properties if NAMES[properties.tag] == "pPr" else ():
+                match NAMES[setting.tag]:
                     case "pStyle":
-                        style = attribute(setting)
+                        key = attribute(setting)
                     case "numPr":
-                        own = setting
+                        own_list = setting
+                    case "outlineLvl":
+                        own_level = outline_level(setting)
                     case "rPr":
-                        ends = not any(_NAMES[mark.tag] in ("del", "moveFrom") for mark in setting)
-        label = "" if ends else None
-        if ends and (style or own is not None):
-            label = self._counter.label(*self._lists.find(style, own))
-        if control is None or not self._fill(control, line):
-            self._inline(paragraph, line)
-        return label
+                        ends = not any(NAMES[mark.tag] in ("del", "moveFrom") for mark in setting)
+        styles = self._source.styles
+        style = styles[key]
+        if control is None or not self._fill(control):
+            self._inline(paragraph, style.change.on(styles.look))
+        if not ends:
+            return []
+        item = None
+        if style.list_number or own_list is not None:
+            item = self._counter.count(*self._source.lists.find(style, own_list))
+        return self._flow.end_paragraph(roles.outlined(style.role, own_level), item)
 
-    def _fill(self, control: Element, line: _Line) -> bool:
+    def _fill(self, control: Element) -> bool:
         """Put a bound control's value in the place of all of its content, if it has one."""
-        if control is not self._filled:
-            with self._out.part("the data of a content control"):
-                if value := self._bindings.value(control):
-                    line.pieces.append(value)
-                    self._filled = control
+        if control is not self._filled and (value := self._source.bound_value(control)):
+            self._flow.write(value)
+            self._filled = control
         return control is self._filled
 
-    def _row(self, row: Element) -> Iterator[str]:
-        if row.find("{*}trPr/{*}del") is not None:
-            return
-        cells = [""] * min(integer(row.find("{*}trPr/{*}gridBefore"), 0), _MAX_COLUMNS)
-        for cell in _find(row, ("tc",)):
-            settings = {_NAMES[s.tag]: s for found in cell.iterchildren("{*}tcPr") for s in found}
-            if "cellDel" not in settings:
-                cells.append(word_text.cell_text(self.blocks(cell)))
-                cells += [""] * (min(integer(settings.get("gridSpan"), 1), _MAX_COLUMNS) - 1)
-        yield "\t".join(cells)
+    def _row(self, row: Element, builder: TableBuilder, header: bool | None) -> list[Block]:
+        own = settings(row, "trPr")
+        if "del" in own:
+            return []
+        cells = [StoredCell([])] * min(integer(own.get("gridBefore"), 0), MAX_COLUMNS)
+        for cell in find(row, ("tc",)):
+            if "cellDel" not in (found := settings(cell, "tcPr")):
+                columns = max(min(integer(found.get("gridSpan"), 1), MAX_COLUMNS), 1)
+                blocks = list(self._blocks(find(cell, BLOCKS)))
+                cells.append(StoredCell(blocks, columns, _merge(found)))
+        return builder.add_row(cells, Layout(is_on(own.get("tblHeader")) or header))
 
-    def _inline(self, element: Element, line: _Line) -> None:
+    def _inline(self, element: Element, look: int) -> None:
         font = None
         for child in element:
-            name = _NAMES[child.tag]
+            name = NAMES[child.tag]
             if name == "t":
                 text = child.text or ""
-                line.pieces.append(text.translate(font) if font else text)
+                self._flow.write(text.translate(font) if font else text, look)
             elif name == "r":
-                self._inline(child, line)
+                self._inline(child, look)
             elif name == "rPr":
-                for fonts in child.iterchildren("{*}rFonts"):
-                    font = word_text.SYMBOL_FONTS.get(attribute(fonts, "ascii").lower())
-            elif name not in _NO_TEXT:
-                self._special(name, child, line)
+                look, font = self._source.styles.of_run(child, look)
+            elif name not in NO_TEXT:
+                self._special(name, child, look)
 
-    def _special(self, name: str, element: Element, line: _Line) -> None:
+    def _special(self, name: str, element: Element, look: int) -> None:
+        flow = self._flow
         if name in _CHARACTERS:
-            line.pieces.append(_CHARACTERS[name])
+            flow.write(_CHARACTERS[name], look)
         elif name == "fldChar":
-            self._field(element, line)
+            self._field_mark(element, look)
         elif name == "instrText":
-            if self._fields and self._fields[0].has_result and self._fields[-1].has_result:
-                line.pieces.append(element.text or "")  # in a result it is text (17.16.23)
-            elif self._fields:
-                self._fields[-1].code.append(element.text or "")
+            flow.write_code(element.text or "", look)
         elif name == "fldSimple":
-            text = self._text(element, line)
-            line.pieces.append(text or word_text.field_text(attribute(element, "instr")))
+            flow.begin_field()
+            flow.set_code(attribute(element, "instr"))
+            self._inline(element, look)
+            flow.end_field(look=look)
+        elif name == "hyperlink":
+            around, flow.target = flow.target, self._source.link_target(element) or flow.target
+            self._inline(element, look)
+            flow.target = around
+        elif name in _NOTES:
+            flow.write_note_mark(self._source.note_label(_NOTES[name], element))
         elif name == "sym":
-            with self._out.part("a symbol"):
+            with self._findings.out.part("a symbol"):
                 code = int(attribute(element, "char") or "20", 16)
-                line.pieces.append(word_text.symbol(attribute(element, "font"), code))
+                flow.write(symbol(attribute(element, "font"), code), look)
         elif name == "ruby":
-            parts = {_NAMES[part.tag]: self._text(part, line) for part in element}
-            line.pieces.append(word_text.ruby(parts.get("rubyBase", ""), parts.get("rt", "")))
+            self._ruby(element, look)
         elif name in ("oMath", "oMathPara"):
-            line.pieces.append(equation_text(element))
+            flow.write_equation(equation_text(element), look)
         elif name in _GRAPHICS:
-            line.anchored += self._graphic(element)
-        elif name in _BLOCKS:  # not allowed here, but some programs write it and Word shows it
-            line.anchored += self._blocks([element])
+            flow.anchored += self._graphic(element)
+        elif name in BLOCKS:  # not allowed here, but some programs write it and Word shows it
+            flow.anchored += self._apart([element], flow.place, self._counter)
         elif name == "AlternateContent":
             for branch in element:
-                before = len(line.pieces), len(line.anchored)
-                self._inline(branch, line)
-                if before != (len(line.pieces), len(line.anchored)):
+                before = len(flow.pieces), len(flow.anchored)
+                self._inline(branch, look)
+                if before != (len(flow.pieces), len(flow.anchored)):
                     break
-        elif name == "sdt":
-            if not self._fill(element, line):
-                self._inline(element, line)
         elif name == "subDoc":
-            self._out.warn("embedded_files", "it refers to subdocuments, which were not read")
-        else:
-            self._inline(element, line)
+            self._findings.out.warn(
+                "embedded_files", "it refers to subdocuments, which were not read"
+            )
+        elif name != "sdt" or not self._fill(element):
+            self._inline(element, look)
 
-    def _text(self, element: Element, line: _Line) -> str:
-        inner = _Line(anchored=line.anchored)
-        self._inline(element, inner)
-        return "".join(inner.pieces)
+    def _ruby(self, ruby: Element, look: int) -> None:
+        flow = self._flow
+        for base in ruby.iterchildren("{*}rubyBase"):
+            self._inline(base, look)
+        start = len(flow.pieces)
+        for reading in ruby.iterchildren("{*}rt"):
+            self._inline(reading, look)
+        flow.write(fields.ruby("", flow.take_back(start)), look)
 
-    def _field(self, mark: Element, line: _Line) -> None:
-        """Text in a field's code is taken back when the code ends, so a stray mark costs none."""
+    def _field_mark(self, mark: Element, look: int) -> None:
         kind = attribute(mark, "fldCharType")
         if kind == "begin":
-            self._fields.append(_Field(mark, line, len(line.pieces)))
-        elif self._fields:
-            current = self._fields[-1]
-            if current.line is line and not current.has_result:
-                current.code += line.pieces[current.start :]
-                del line.pieces[current.start :]
-            current.has_result = True
-            if kind == "end":
-                self._fields.pop()
-                if current.line is line and not any(line.pieces[current.start :]):
-                    code = "".join(current.code)
-                    line.pieces.append(_form_value(current.begin) or word_text.field_text(code))
+            self._flow.begin_field()
+            self._form_values.append(_form_value(mark) if len(mark) else "")
+        elif kind != "end":
+            self._flow.begin_result()
+        elif self._form_values:
+            self._flow.end_field(self._form_values.pop(), look)
 
-    def _unread_links(self, element: Element) -> Iterator[Relationship]:
-        """The parts that an element refers to. None is read twice, however often it is named."""
-        for link in map(self._links.get, element.values()):
-            if link and not link.external and link.target not in self._read:
-                self._read.add(link.target)
-                yield link
+    def _apart(self, elements: Iterable[Element], place: str, counter: Counter) -> list[Block]:
+        """Blocks that lie within the open paragraph, and share no field with it."""
+        story = Story(self._source, self._findings, place)
+        story._counter, story._box_counter = counter, self._box_counter
+        return list(story.blocks(elements))
 
-    def _graphic(self, graphic: Element) -> Iterator[str]:
-        for found in _find(graphic, ("txbxContent", "textpath", "txBody", "chart", "relIds")):
-            match _NAMES[found.tag]:
+    def _graphic(self, graphic: Element) -> Iterator[Block]:
+        for found in find(graphic, _IN_GRAPHICS):
+            match NAMES[found.tag]:
                 case "txbxContent":
-                    around, self._counter = self._counter, self._box_counter
-                    yield from self.blocks(found)
-                    self._counter = around
+                    blocks = self._apart(find(found, BLOCKS), "a text box", self._box_counter)
+                    yield from aside("text_box", blocks)
                 case "textpath":  # WordArt
-                    yield from found.get("string", "").splitlines()
+                    lines = found.get("string", "").splitlines()
+                    yield from aside("text_box", [Paragraph(line) for line in lines])
                 case "txBody":
-                    yield from drawingml.paragraphs(found)
-                case _ if list(self._unread_links(found)):
-                    with self._out.part("a chart or diagram"):
-                        yield from drawingml.graphic_text(self._package, found, self._links)
+                    yield from aside("text_box", list(drawingml.text_blocks(found)))
+                case "blip" | "imagedata":
+                    self._findings.has_pictures = True
+                    if self._flow.place == BODY and NAMES[graphic.tag] != "object":
+                        self._source.note_picture(found)
+                case _:
+                    yield from self._source.referred_blocks(found)

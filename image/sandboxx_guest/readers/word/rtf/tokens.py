@@ -19,8 +19,9 @@ _TRAIL = re.compile(rb"(?<=[\x81-\xfe])(?:[{}]|\\(?![\\{}'a-z]))")
 class Tokens:
     """Yields (word, parameter, text). Braces and control symbols are words; text has no word."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, yields_binary: bool = False) -> None:
         self._data = data
+        self._yields_binary = yields_binary
         self.position = 0
 
     def __iter__(self) -> Iterator[tuple[bytes, int | None, bytes]]:
@@ -29,6 +30,8 @@ class Tokens:
             word, number, brace, text, escapes, symbol = found.groups()
             if word == b"bin":
                 self._pass_binary(int(number or 0))
+                if self._yields_binary:
+                    yield word, None, self._data[found.end() : self.position]
             elif word or brace:
                 yield word or brace, int(number) if number else None, b""
             elif escapes:

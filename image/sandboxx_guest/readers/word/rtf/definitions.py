@@ -1,8 +1,10 @@
-"""The list tables of an RTF file, for writers that do not store each item's number."""
+"""The style sheet of an RTF file, and its list tables, for writers that store no numbers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from sandboxx_guest.readers.word import roles
 from sandboxx_guest.readers.word.lists import LEVELS, PLACEHOLDERS, STYLES, Level, Numbering
 from sandboxx_guest.readers.word.rtf.tokens import Tokens
 
@@ -75,3 +77,24 @@ class Lists:
                 levels[depth] = replace(levels[depth], start=start)
                 restarts.add(depth)
         return Numbering(identifier, levels, restarts)
+
+
+class Styles(dict[int, roles.Role]):
+    """Each paragraph style's role. Text repeats all else that its style says."""
+
+    def __init__(self, sheet: bytes = b"") -> None:
+        self._sheet = sheet
+
+    @cached_property
+    def _styles(self) -> dict[int | None, _Group]:
+        groups = _parse(self._sheet[:_MAX_TABLE]).groups
+        return {group.words[b"s"]: group for group in groups if b"s" in group.words}
+
+    def __missing__(self, number: int) -> roles.Role:
+        lineage: list[tuple[str, int | None]] = []
+        style = self._styles.get(number)
+        while style and len(lineage) < roles.MAX_ANCESTORS:
+            name = "".join(style.text).partition(";")[0]
+            lineage.append((name, style.words.get(b"outlinelevel")))
+            style = self._styles.get(style.words.get(b"sbasedon"))
+        return self.setdefault(number, roles.of_style(lineage))
