@@ -48,6 +48,8 @@ _SHOWN_INPUTS = (None, "text", "email", "number", "date", "tel", "url", "search"
 _PAGE_CONTENT = (
     "table table, td h1, td h2, td h3, td pre, td > p:nth-of-type(5), td > br:nth-of-type(8)"
 )
+_MOST_SPANNED_COLUMNS = 512  # the places that spans cover cost time in each row
+_MOST_SPANNED_ROWS = 65_534  # as in a browser
 _BREAKS_TO_BLANKS = str.maketrans("\n\r\t\f\xa0", "     ")
 
 
@@ -190,15 +192,7 @@ class _Flow:
             for cell in cells:
                 while covered.get(len(row), -1) >= number:
                     row.append("")
-                attributes = cell.attributes
-                columns, rows = (
-                    (
-                        min(max(_number(attributes.get(name)) or 1, 1), marks.MAX_SPAN)
-                        for name in ("colspan", "rowspan")
-                    )
-                    if attributes
-                    else (1, 1)
-                )
+                columns, rows = _spans(cell) if len(row) < _MOST_SPANNED_COLUMNS else (1, 1)
                 content = self._content(cell)
                 if rows > 1:
                     covered |= dict.fromkeys(range(len(row), len(row) + columns), number + rows - 1)
@@ -215,6 +209,13 @@ class _Flow:
         parts = flattened(_Flow(self._layout_tables).blocks(cell))
         texts = [part for part in parts if isinstance(part, str)]
         return "".join(texts) if len(texts) == len(parts) else parts
+
+
+def _spans(cell: LexborNode) -> tuple[int, int]:
+    if not (attributes := cell.attributes):
+        return 1, 1
+    columns, rows = (_number(attributes.get(name)) or 1 for name in ("colspan", "rowspan"))
+    return min(max(columns, 1), marks.MAX_SPAN), min(max(rows, 1), _MOST_SPANNED_ROWS)
 
 
 def _stand_in(node: LexborNode) -> str:
