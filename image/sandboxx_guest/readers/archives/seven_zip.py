@@ -86,7 +86,7 @@ def _blocks(archive: py7zr.SevenZipFile, document: Document) -> dict[int, _Block
         return {}
     folders, sizes = streams.unpackinfo.folders, streams.packinfo.packsizes
     if len(folders) != len(sizes):  # `corrupt`, so that the next reader is tried
-        raise Refusal("corrupt", "it uses the BCJ2 filter, which is not supported with a password")
+        raise Refusal("corrupt", "it uses the BCJ2 filter, and is damaged or has a password")
     blocks, start = {}, archive.afterheader + streams.packinfo.packpos
     for folder, size in zip(folders, sizes, strict=True):
         folder.password = document.password or None

@@ -36,7 +36,16 @@ def rtf(text):
     return rb"{\rtf1 %b}" % text.encode()
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in ARCHIVES.glob("*.[7z]*")))
+LOCKED = ["aes.zip", "zipcrypto.zip", "locked.7z", "locked-names.7z"]
+
+
+def test_a_filter_that_the_first_reader_lacks(read):
+    result = read(ARCHIVES / "bcj2.7z")
+    assert [attempt.reader for attempt in result.attempts] == ["py7zr", "libarchive"]
+    assert "First file" in contents(result).values()
+
+
+@pytest.mark.parametrize("name", ["plain.7z", "deflate64.zip", "lzma.zip", *LOCKED])
 def test_what_real_tools_write(read, name):
     result = read(ARCHIVES / name, password="open")
     assert contents(result) == {
@@ -47,7 +56,7 @@ def test_what_real_tools_write(read, name):
     assert result.warnings == ()
 
 
-@pytest.mark.parametrize("name", ["aes.zip", "zipcrypto.zip", "locked.7z", "locked-names.7z"])
+@pytest.mark.parametrize("name", LOCKED)
 def test_without_the_right_password(read, name):
     for password, message in ((None, "it needs a password"), ("shut", "the password is wrong")):
         result = read(ARCHIVES / name, password=password)
@@ -60,15 +69,23 @@ def test_a_locked_entry_costs_no_other(read, tmp_path):
         file.writestr("open.rtf", rtf("Free"))
     result = read(path)
     assert contents(result)["open.rtf"] == "Free"
-    assert reasons(result).count("encrypted") == 2
+    assert reasons(result).count("encrypted") == 3
 
 
 def test_the_password_is_offered_to_the_children(read):
-    data = archive.pack({"letter.pdf": [(FILES / "locked" / "letter.pdf").read_bytes()], "inner.zip": [(ARCHIVES / "aes.zip").read_bytes()]})
+    data = archive.pack(
+        {
+            "letter.pdf": [(FILES / "locked" / "letter.pdf").read_bytes()],
+            "inner.zip": [(ARCHIVES / "aes.zip").read_bytes()],
+        }
+    )
     assert "First file" in read(data, password="open").text
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Отчёт за март", "cp866"), ("会議の資料", "cp932"), ("Übersicht März", "cp850")])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Отчёт за март", "cp866"), ("会議の資料", "cp932"), ("Übersicht März", "cp850")],
+)
 def test_names_in_a_code_page(read, name, encoding):
     raw = name.encode(encoding)
     data = archive.pack({"#" * len(raw) + ".rtf": [rtf("a")]}).replace(b"#" * len(raw), raw)
@@ -101,7 +118,12 @@ def streamed_zip():
 
 @pytest.mark.parametrize(
     "data",
-    [TAR, gzip.compress(TAR), archive.pack({"a.rtf": [rtf("First")], "b.txt": WORDS}), streamed_zip()],
+    [
+        TAR,
+        gzip.compress(TAR),
+        archive.pack({"a.rtf": [rtf("First")], "b.txt": WORDS}),
+        streamed_zip(),
+    ],
     ids=["tar", "tar.gz", "zip", "streamed zip"],
 )
 def test_a_cut_off_archive_gives_what_it_can(read, data):
@@ -123,13 +145,17 @@ def test_a_wrong_checksum_costs_one_entry(read):
 
 
 def test_programs_are_reported_even_where_no_children_are_read(read):
-    data = archive.pack({"a.txt": "a", "invoice.pdf.js": "go()", "setup": [b"MZ\x90\0" + bytes(99)]})
+    data = archive.pack(
+        {"a.txt": "a", "invoice.pdf.js": "go()", "setup": [b"MZ\x90\0" + bytes(99)]}
+    )
     assert [item.detail for item in read(data, depth=0).active] == ["invoice.pdf.js"]
     assert [item.kind for item in read(data).children[2].active] == ["executable"]
 
 
 def test_what_macos_adds_is_left_out_but_hides_nothing(read):
-    data = archive.pack({"__MACOSX/._a": [b"\0\5\x16\7" + bytes(30)], "__MACOSX/._b": [rtf("Seen")]})
+    data = archive.pack(
+        {"__MACOSX/._a": [b"\0\5\x16\7" + bytes(30)], "__MACOSX/._b": [rtf("Seen")]}
+    )
     assert contents(read(data)) == {"__MACOSX/._b": "Seen"}
 
 

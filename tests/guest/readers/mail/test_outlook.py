@@ -21,9 +21,15 @@ def streams(values, numbers=(), header=32):
 
 def test_a_message_with_recipients_and_attachments(read):
     inner = streams({SUBJECT: "Inner", BODY: "Old news"}, header=24)
-    top = streams({SUBJECT: "Offer", BODY: "Hello", 0x0C1A: "Ann"}, [(0x40, 0x39, 134168310000000000)])
-    top["__recip_version1.0_#00000000"] = streams({0x3001: "Bo", 0x39FE: "bo@example.org"}, [(3, 0x0C15, 2)], 8)
-    top["__attach_version1.0_#00000000"] = streams({NAME: "a.rtf", DATA: rb"{\rtf1 Terms}"}, header=8)
+    top = streams(
+        {SUBJECT: "Offer", BODY: "Hello", 0x0C1A: "Ann"}, [(0x40, 0x39, 134168310000000000)]
+    )
+    top["__recip_version1.0_#00000000"] = streams(
+        {0x3001: "Bo", 0x39FE: "bo@example.org"}, [(3, 0x0C15, 2)], 8
+    )
+    top["__attach_version1.0_#00000000"] = streams(
+        {NAME: "a.rtf", DATA: rb"{\rtf1 Terms}"}, header=8
+    )
     top["__attach_version1.0_#00000001"] = {"__substg1.0_3701000D": inner}
     result = read(compound(top))
     assert result.metadata == {
@@ -38,7 +44,9 @@ def test_a_message_with_recipients_and_attachments(read):
     ]
 
 
-@pytest.mark.parametrize("number", [(3, 0x3FFD, 1251), (3, 0x3FF1, 0x0419)], ids=["code page", "locale"])
+@pytest.mark.parametrize(
+    "number", [(3, 0x3FFD, 1251), (3, 0x3FF1, 0x0419)], ids=["code page", "locale"]
+)
 def test_strings_in_a_code_page(read, number):
     message = streams({}, [number]) | {"__substg1.0_1000001E": "Да\0".encode("cp1251")}
     assert read(compound(message)).text == "Да"
