@@ -1,1 +1,1 @@
-"""The supervisor, confinement, and the checks of `doctor`."""
+"""The supervisor, the template, confinement, and the checks of `doctor`."""

@@ -3,7 +3,7 @@
 import os
 import resource
 
-from sandboxx_guest.runtime import confine
+from sandboxx_guest.runtime import kernel
 from sandboxx_guest.shared import wire
 
 
@@ -15,7 +15,7 @@ def _read(path: str) -> str:
         return ""
 
 
-def _status(pid: int | str) -> dict[str, str]:
+def _status(pid: int) -> dict[str, str]:
     lines = (line.split() for line in _read(f"/proc/{pid}/status").splitlines())
     return {words[0].rstrip(":"): words[1] for words in lines if len(words) > 1}
 
@@ -26,7 +26,8 @@ def _cgroup(name: str, word: int = 0) -> int | None:
     return int(words[word]) if len(words) > word and words[word].isdigit() else None
 
 
-def _cgroup_limits() -> dict[str, float | None]:
+def cgroup_limits() -> dict[str, float | None]:
+    """As a container sees them."""
     if os.path.exists("/sys/fs/cgroup/cgroup.controllers"):
         memory, swap, pids = _cgroup("memory.max"), _cgroup("memory.swap.max"), _cgroup("pids.max")
         quota, period = _cgroup("cpu.max"), _cgroup("cpu.max", 1)
@@ -42,28 +43,35 @@ def _cgroup_limits() -> dict[str, float | None]:
 
 
 def _root_is_read_only() -> bool:
-    """From the list of mounts, since gVisor's statvfs leaves the flag out."""
+    if os.statvfs("/").f_flag & os.ST_RDONLY:
+        return True
+    # gVisor's statvfs leaves the flag out.
     mounts = (line.split() for line in _read("/proc/self/mounts").splitlines())
     options = [words[3].split(",") for words in mounts if words[1] == "/"]
     return bool(options) and "ro" in options[-1]
 
 
 def protections() -> dict[str, object]:
-    status = _status("self")
+    """By system calls, since a sandbox may have no /proc."""
     address_space = resource.getrlimit(resource.RLIMIT_AS)[1]
     return {
         "version": wire.VERSION,
         "uid": os.getuid(),
-        "capabilities": int(status["CapPrm"], 16) | int(status["CapBnd"], 16),
-        "no_new_privileges": confine.new_privileges_are_forbidden(),
-        "seccomp": status.get("Seccomp") == "2",
+        "capabilities": kernel.capabilities(),
+        "no_new_privileges": kernel.prctl(kernel.GET_NO_NEW_PRIVILEGES) == 1,
+        "seccomp": kernel.prctl(kernel.GET_SECCOMP) == 2,
         "read_only": _root_is_read_only(),
         "address_space": None if address_space == resource.RLIM_INFINITY else address_space,
-        **_cgroup_limits(),
     }
 
 
+def shares_writable_memory() -> bool:
+    """Whether it has memory that a fork would not get a copy of, but share."""
+    return any(line.split()[1][1::2] == "ws" for line in _read("/proc/self/maps").splitlines())
+
+
 def usage(pid: int) -> dict[str, float]:
+    """Of a running reader. With no /proc, all is 0."""
     status = _status(pid)
     memory = int(status.get("VmRSS", 0)) * 1024
     ticks = _read(f"/proc/{pid}/stat").rpartition(")")[2].split()[11:13]
@@ -71,4 +79,13 @@ def usage(pid: int) -> dict[str, float]:
         "cpu_seconds": sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"),
         "memory": memory,
         "peak_memory": max(memory, int(status.get("VmHWM", 0)) * 1024),
+    }
+
+
+def ending(status: int, used: resource.struct_rusage) -> dict[str, float]:
+    """Of a reader that has been waited for."""
+    return {
+        "status": os.waitstatus_to_exitcode(status),
+        "cpu_seconds": used.ru_utime + used.ru_stime,
+        "peak_memory": used.ru_maxrss * 1024,
     }

@@ -1,62 +1,90 @@
-"""The forked process, from its first instruction to the point where it has the document."""
+"""A reader's process, from its confinement to its exit."""
 
-import gc
-import importlib
 import io
 import json
+import mmap
 import os
+from typing import NoReturn
 
-from sandboxx_guest.runtime import confine, reading
-from sandboxx_guest.shared import formats, wire
+from sandboxx_guest.runtime import confine, reading, warming
+from sandboxx_guest.runtime.frames import Header
+from sandboxx_guest.shared import wire
+from sandboxx_guest.shared.errors import is_out_of_memory
 
-_RECORDS = 3
-_COMMON_FORMATS = ("pdf", "docx", "doc", "rtf", "xlsx", "xlsb", "xls", "pptx", "ppt", "odt")
+RECORDS = 3
 
-
-def preload(null: int) -> None:
-    """Import the common formats' first reader in the supervisor, so that forks need not."""
-    stdout = os.dup(1)
-    os.dup2(null, 1)
-    for name in _COMMON_FORMATS:
-        importlib.import_module(formats.module_of(name, next(iter(formats.READERS[name]))))
-    importlib.import_module("sandboxx_guest.containers.ole")
-    os.dup2(stdout, 1)
-    os.close(stdout)
-    gc.freeze()  # or each fork's collector would touch, and so copy, every page
+_CRASH_STATUS = 1
+_LARGEST_LIBRARY = 64 << 20
 
 
-def take_descriptors(noise: int, records: int) -> None:
-    """Keep stdin for now. Stdout goes nowhere, since libraries print to it.
+def take_descriptors(records: int, *, below: int) -> None:
+    """Keep stdin for now, and close the rest. Stdout and stderr go nowhere.
 
-    It is opened anew: flags set on a file shared with the supervisor would outlive the reader.
+    What libraries print there may be the document's words. The null device is opened anew, since
+    flags set on a file shared with the parent would outlive the reader.
     """
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    os.dup2(noise, 2)
-    os.dup2(records, _RECORDS)
-    os.closerange(_RECORDS + 1, 64)
+    null = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(null, 1)
+    os.dup2(null, 2)
+    os.dup2(records, RECORDS)
+    os.closerange(RECORDS + 1, max(below, null + 1))
 
 
 def _send(record: bytes) -> None:
     view = memoryview(record)
     while view:
-        view = view[os.write(_RECORDS, view) :]
+        view = view[os.write(RECORDS, view) :]
 
 
-def run(kind: bytes, options_size: int, document_size: int) -> int:
-    """Do one job and return the exit status."""
-    if kind == wire.READ_JOB:
-        confine.load_filter()
+def _confine(seconds: float, for_checks: bool) -> None:
+    try:
+        confine.limit_reader(seconds)
+        if not for_checks:
+            confine.load_filter()
+    except (OSError, ValueError) as error:
+        reason = str(error).encode()
+        _send(wire.HEADER.pack(wire.UNCONFINED, len(reason)) + reason)
+        raise
     _send(wire.HEADER.pack(wire.CONFINED, 0))
+
+
+def _do(job: Header, for_checks: bool) -> int:
     # Closing stdin before anything is parsed leaves a subverted reader no way to the next job.
-    with io.BufferedReader(io.FileIO(0)) as job:
-        options = json.loads(job.read(options_size))
-        data = job.read(document_size)
-    if len(data) != document_size:
+    with io.BufferedReader(io.FileIO(0)) as stdin:
+        options = json.loads(stdin.read(job.options_size))
+        data = stdin.read(job.document_size)
+    if len(data) != job.document_size:
         raise EOFError("the job was cut short")
-    if kind == wire.READ_JOB:
+    if not for_checks:
         return reading.run(data, options, _send)
 
     from sandboxx_guest.runtime import checks
 
     _send(json.dumps(checks.CHECKS[options.pop("check")](**options)).encode())
     return 0
+
+
+def _is_short_of_memory() -> bool:
+    """A library that finds no room to be loaded raises ImportError, as a missing one does."""
+    try:
+        mmap.mmap(-1, _LARGEST_LIBRARY, mmap.MAP_PRIVATE).close()
+    except (OSError, MemoryError):
+        return True
+    return False
+
+
+def run(job: Header, *, for_checks: bool) -> NoReturn:
+    """Its status is that of `ok` or of a refusal only if it took the whole job from stdin."""
+    status = _CRASH_STATUS
+    try:
+        _confine(job.seconds, for_checks)
+        status = _do(job, for_checks)
+    except BaseException as error:
+        if is_out_of_memory(error) or _is_short_of_memory():
+            status = wire.OUTCOME_STATUS["oom"]
+    finally:
+        os._exit(status)
+
+
+def preload(_null: int) -> None:
+    warming.load(warming.COMMON_FORMATS)

@@ -1,33 +1,39 @@
 """Constants of the conversation between host and sandbox. Standard library only.
 
-The host sends a JOB header, then the options as JSON, then the document. The supervisor answers
-in frames. Its DATA frames carry the reader's bytes, which form a stream of records. Frames and
-records both start with a HEADER.
+A sandbox greets, and the host tells it its purpose, once. For each job the host then sends a JOB
+header, the options as JSON, and the document. The sandbox answers in frames. Its DATA frames carry
+the reader's bytes, which form a stream of records. Frames and records both start with a HEADER.
 """
 
 import struct
 
-VERSION = 2
+VERSION = 3
 
-# Kind, options' length, document's length, seconds allowed.
-JOB = struct.Struct(">cIQd")
-READ_JOB = b"R"
-CHECK_JOB = b"C"  # one of the doctor's checks; it has no document
+# A sandbox's purpose.
+FOR_DOCUMENTS = b"R"
+FOR_CHECKS = b"C"  # the doctor's, which run with no filter; such a sandbox reads no document
+
+# Ticket, options' length, document's length, seconds allowed, and the format of the job before.
+# The ticket is from the sandbox's last HELLO or EXIT, so no document can hold it.
+JOB = struct.Struct(">16sIQd32s")
 
 # Kind, payload's length.
 HEADER = struct.Struct(">cI")
 MAX_PAYLOAD = 1 << 19
 MAX_JSON = 1 << 15
 
-# Frames, written by the supervisor.
-HELLO = b"H"  # JSON: the protections found in force
+# Frames, written by the supervisor or the template.
+HELLO = b"H"  # JSON: the protections found in force, and a ticket
 DATA = b"D"  # bytes of the reader's records
-NOISE = b"N"  # bytes of the reader's stderr
 USAGE = b"U"  # JSON: cpu_seconds, memory and peak_memory of the running reader
-EXIT = b"X"  # JSON: status, cpu_seconds, peak_memory
+EXIT = b"X"  # JSON: status, cpu_seconds, peak_memory; a ticket if it takes another job; overdue
+
+# To the template: the seconds that one of its sandboxes has from now on.
+SECONDS = struct.Struct(">d")
 
 # Records, written by the reader.
 CONFINED = b"s"  # empty; sent before the first byte of the job is read
+UNCONFINED = b"u"  # UTF-8: why not; sent in its place
 READER = b"r"  # JSON: format, reader (null until one is chosen)
 COUNT = b"c"  # JSON: pages, encrypted
 PAGE = b"p"  # JSON: number, label

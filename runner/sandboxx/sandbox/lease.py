@@ -20,16 +20,19 @@ class Lease:
         self._shared = shared
         self._lock = threading.Lock()
         self._idle: list[Session] = []
+        self._has_taken = False
 
     def take(self, limits: Limits, deadline: Deadline, *, fresh: bool) -> Session:
         while limits == self.limits and not fresh and (session := self._next_idle()):
             if session.is_waiting():
                 return session
             self._pool.discard(session)
-        return self._pool.take(limits, deadline, unused=fresh)
+        # More jobs of a document that shares its sandboxes are no sign that more will be needed.
+        is_trend, self._has_taken = not (self._shared and self._has_taken), True
+        return self._pool.take(limits, deadline, unused=fresh, is_trend=is_trend)
 
     def give_back(self, session: Session) -> None:
-        if self._shared and session.sound and session.limits == self.limits:
+        if self._shared and session.takes_a_job and session.limits == self.limits:
             with self._lock:
                 self._idle.append(session)
         else:

@@ -25,12 +25,15 @@ log = logging.getLogger("sandboxx")
 class Pool:
     """Safe across threads. `warm` sandboxes are kept started, with the parsers loaded.
 
+    From the second request on, one more is started ahead of need for each that is taken, so that a
+    batch waits neither for a start nor for a removal.
+
     Sandboxes start in the pool's own threads. No interrupt lands there, so none is lost between
     its creation and its registration; and bubblewrap's die with the thread that made them.
     """
 
     def __init__(self, settings: Settings, warm: int = 0) -> None:
-        self.limits = Limits(settings.memory, settings.cpus, settings.pids)
+        self.limits = Limits.of(settings)
         self.trouble: str | None = None  # why the last start failed
         self.has_started = False  # whether any sandbox has
         self._settings = settings
@@ -41,7 +44,9 @@ class Pool:
         self._removals = threading.Semaphore(_REMOVALS_BEHIND)
         self._lock = threading.Lock()
         self._live: set[Session] = set()
+        self._in_use: set[Session] = set()
         self._standby: deque[Future[Session]] = deque()
+        self._has_served = False
         self._preparing = threading.Lock()
         self._prepared: tuple[Engine, str] | None = None
         self._failed_at = -float("inf")
@@ -64,34 +69,36 @@ class Pool:
                 self._threads.submit(engine.remove_orphans)  # `prune` reports what goes wrong here
             return self._prepared
 
-    def take(self, limits: Limits, deadline: Deadline, *, unused: bool) -> Session:
+    def take(
+        self, limits: Limits, deadline: Deadline, *, unused: bool, is_trend: bool = False
+    ) -> Session:
         """A sandbox that is ready for a job. With `unused`, one that has seen no document."""
-        while limits == self.limits and (waiting := self._next_standby(unused)):
-            with suppress(EngineError):  # the trouble may be over by now
-                session = self._await(waiting, deadline)
-                if session.is_waiting():
-                    return session
-                self.discard(session)
-            if self._warm:
-                deadline.check()
-                break
-        self.prepare()
-        preload = limits == self.limits and self._settings.reuse > 1
-        return self._await(self._threads.submit(self._start, limits, preload), deadline)
+        session = self._take(limits, deadline, unused)
+        if is_trend and limits == self.limits and self._settings.reuse == 1 and not self._warm:
+            with self._lock:
+                in_use = len(self._in_use) + 1
+                if self._has_served and len(self._standby) < in_use and not self._closing.is_set():
+                    self._standby.append(self._threads.submit(self._start, limits, False))
+                self._has_served = True
+        self._in_use.add(session)
+        return session
 
     def give_back(self, session: Session) -> None:
         """Keep a sandbox that may serve again, and remove any other."""
+        self._in_use.discard(session)
+        if self._prepared and (format_name := session.last_format):
+            self._prepared[0].expect(format_name)
         session.documents += 1
         spent = session.documents >= self._settings.reuse or session.limits != self.limits
-        if session.sound and not spent:
+        if session.takes_a_job and not spent:
             ready: Future[Session] = Future()
             ready.set_result(session)
             with self._lock:
                 self._standby.appendleft(ready)
-        elif session.sound and self._removals.acquire(blocking=False):
+        elif session.sound and not session.box.is_gone and self._removals.acquire(blocking=False):
             removal = self._threads.submit(self.discard, session)
             removal.add_done_callback(lambda _: self._removals.release())
-        else:  # it may still be running, so its successor must wait
+        else:  # it takes no time, or it may still be running, so that its successor must wait
             self.discard(session)
 
     def discard(self, session: Session) -> None:
@@ -101,6 +108,7 @@ class Pool:
             log.info("%s", error)  # it stops by itself, and the next run removes it
         with self._lock:
             self._live.discard(session)
+            self._in_use.discard(session)
 
     def stop(self) -> None:
         """Make all who wait for a sandbox, or talk to one, give up."""
@@ -125,10 +133,24 @@ class Pool:
             if self._prepared:
                 self._prepared[0].close()
 
+    def _take(self, limits: Limits, deadline: Deadline, unused: bool) -> Session:
+        while limits == self.limits and (waiting := self._next_standby(unused)):
+            with suppress(EngineError):  # the trouble may be over by now
+                session = self._await(waiting, deadline)
+                if session.is_waiting():
+                    return session
+                self.discard(session)
+            if self._warm:
+                deadline.check()
+                break
+        self.prepare()
+        preload = limits == self.limits and self._settings.reuse > 1
+        return self._await(self._threads.submit(self._start, limits, preload), deadline)
+
     def _start(self, limits: Limits, preload: bool) -> Session:
         try:
             box = self.prepare()[0].launch(limits, preload=preload)
-            session = Session(box, limits)
+            session = Session(box, limits, for_documents=True)
             with self._lock:
                 self._live.add(session)
             try:
@@ -144,7 +166,7 @@ class Pool:
 
     def _await(self, starting: Future[Session], deadline: Deadline) -> Session:
         try:
-            while not wait([starting], _TICK_SECONDS).done:
+            while not (starting.done() or wait([starting], _TICK_SECONDS).done):
                 deadline.check()
         except BaseException:
             starting.add_done_callback(self._abandon)

@@ -5,6 +5,7 @@ import json
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,19 +13,18 @@ from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError, Overdue, Violation
 from sandboxx.protocol.fields import Fields
 from sandboxx.protocol.frames import FrameDecoder
-from sandboxx.sandbox.engines.base import Box, Limits
-from sandboxx_guest.shared import wire
+from sandboxx.sandbox.engines.base import START_SECONDS, Box, Limits
+from sandboxx_guest.shared import formats, wire
+from sandboxx_guest.shared.text import one_line
 
-_LIMITS = dict.fromkeys((wire.DATA, wire.NOISE), wire.MAX_PAYLOAD) | dict.fromkeys(
+_LIMITS = {wire.DATA: wire.MAX_PAYLOAD} | dict.fromkeys(
     (wire.HELLO, wire.USAGE, wire.EXIT), wire.MAX_JSON
 )
 STOPPED_ITSELF = "the sandbox stopped itself"
-_START_SECONDS = 60
 _SIGN_OF_LIFE_SECONDS = 2  # a reader gives one before it takes the document
 _TICK_SECONDS = 0.1
-_NOISE_KEPT = 1 << 12
-# What Rust, C++ and the loader print as they die of a failed allocation.
-_OUT_OF_MEMORY = (b"memory allocation of", b"bad_alloc", b"MemoryError", b"failed to map segment")
+_HEAD = 256  # of a reader's records: room for the first two
+_CONFINED = wire.HEADER.pack(wire.CONFINED, 0)
 
 
 @dataclass
@@ -46,6 +46,9 @@ class Ending:
     stopped_itself: bool = False  # the sandbox's own deadline ended it, and not the host
 
 
+_STOPPED = Ending(failure="timeout", detail=STOPPED_ITSELF, stopped_itself=True)
+
+
 class Document(Protocol):
     """Bytes that can be sent again and again."""
 
@@ -55,33 +58,57 @@ class Document(Protocol):
 
 
 class Session:
-    def __init__(self, box: Box, limits: Limits) -> None:
+    """A sandbox is for documents or for the doctor's checks, which have no filter; never both."""
+
+    def __init__(self, box: Box, limits: Limits, *, for_documents: bool = False) -> None:
         self.box = box
         self.limits = limits
         self.usage = Usage()
         self.sound = True  # its last job ended in good order, as judged by who sent it
         self.documents = 0
         self.idle_since = time.monotonic()
+        self._for_documents = for_documents
         self._decoder = FrameDecoder(wire.HEADER, _LIMITS)
-        self._noise = b""
-        self._confined = False
+        self._ticket = ""  # for its next job
+        self._head = b""
 
     def greet(self, deadline: Deadline) -> Fields:
-        """Wait for the supervisor's report of the protections that it finds in force."""
+        """Wait for its report of the protections in force, and tell it its purpose."""
+        deadline = deadline.within(START_SECONDS)
+        purpose = memoryview(wire.FOR_DOCUMENTS if self._for_documents else wire.FOR_CHECKS)
         try:
-            for kind, payload in self._exchange((), deadline.within(_START_SECONDS)):
+            for kind, payload in self._exchange((), deadline):
                 hello = Fields(payload)
                 if kind != wire.HELLO or hello.take("version", int) != wire.VERSION:
                     raise Violation("it is of another release")
+                self._ticket = hello.take("ticket", str)
+                while (answer := self.box.transfer(purpose, _TICK_SECONDS)) == (0, None):
+                    deadline.check()
+                if answer[1] is not None:
+                    break
                 self.idle_since = time.monotonic()
                 return hello
         except Overdue:
-            raise EngineError(f"the sandbox did not start within {_START_SECONDS} s") from None
+            raise EngineError(f"the sandbox did not start within {START_SECONDS} s") from None
         except Violation as error:
             raise EngineError(
                 f"the image does not fit this sandboxx ({error}); rebuild it"
             ) from None
         raise self._not_started()
+
+    @property
+    def takes_a_job(self) -> bool:
+        return self.sound and bool(self._ticket)
+
+    @property
+    def last_format(self) -> str | None:
+        """What its last reader said that it had. It only decides what is imported ahead of need."""
+        records = FrameDecoder(wire.HEADER, {wire.CONFINED: 0, wire.READER: _HEAD})
+        with suppress(Violation):
+            for kind, untrusted in records.feed(self._head):
+                if kind == wire.READER:
+                    return Fields(untrusted).choice("format", formats.READERS)
+        return None
 
     def is_waiting(self) -> bool:
         """Whether an idle sandbox is still there, silent, and not about to expire."""
@@ -105,18 +132,18 @@ class Session:
 
         `patience` is how much longer than `seconds` the host waits.
         """
-        encoded = json.dumps(options).encode()
-        kind, size = (wire.READ_JOB, document.size) if document else (wire.CHECK_JOB, 0)
-        job = itertools.chain(
-            [wire.JOB.pack(kind, len(encoded), size, seconds) + encoded], document or ()
-        )
-        self.usage, self.sound = Usage(), False
-        self._noise, self._confined = b"", False
+        assert self._ticket and self._for_documents == (document is not None)
+        encoded, size = json.dumps(options).encode(), document.size if document else 0
+        ticket, last_format = self._ticket.encode(errors="replace"), self.last_format or ""
+        header = wire.JOB.pack(ticket, len(encoded), size, seconds, last_format.encode())
+        job = itertools.chain([header + encoded], document or ())
+        self.usage, self.sound, self._ticket, self._head = Usage(), False, "", b""
+        self.box.begin(seconds)
         try:
             frames = self._exchange(job, deadline.within(seconds + patience))
             return self._listen(frames, sink, seconds)
         except Overdue:
-            if not self._confined and seconds >= _SIGN_OF_LIFE_SECONDS:
+            if not self._is_confined and seconds >= _SIGN_OF_LIFE_SECONDS:
                 raise EngineError(
                     f"the sandbox started no reader within {seconds:.0f} s; run `sandboxx doctor`"
                 ) from None
@@ -126,15 +153,18 @@ class Session:
         finally:
             self.idle_since = time.monotonic()
 
+    @property
+    def _is_confined(self) -> bool:
+        return self._head.startswith(_CONFINED)
+
     def _listen(
         self, frames: Iterable[tuple[bytes, bytes]], sink: Callable[[bytes], None], seconds: float
     ) -> Ending:
         for kind, untrusted in frames:
             if kind == wire.DATA:
-                self._confined = True
-                sink(untrusted)
-            elif kind == wire.NOISE:
-                self._noise = (self._noise + untrusted)[-_NOISE_KEPT:]
+                self._head += untrusted[: _HEAD - len(self._head)]
+                if not self._head.startswith(wire.UNCONFINED):
+                    sink(untrusted)
             elif kind == wire.HELLO:
                 raise Violation("it greeted twice")
             else:
@@ -145,30 +175,35 @@ class Session:
                     fields.integer("memory", 0, 1 << 50) if kind == wire.USAGE else 0,
                 )
                 if kind == wire.EXIT:
+                    self._ticket = fields.take("ticket", str) if fields.has("ticket") else ""
+                    if fields.has("overdue") and fields.flag("overdue"):
+                        return _STOPPED
                     return self._reader_ended(fields.integer("status", -64, 255), seconds)
         return self._sandbox_ended()
 
     def _reader_ended(self, status: int, seconds: float) -> Ending:
-        if not self._confined:
-            said = self._noise.decode(errors="replace").strip().rpartition("\n")[2]
+        if not self._is_confined:
+            said = one_line(self._head[wire.HEADER.size :].decode(errors="replace"))
             raise EngineError(f"the reader could not confine itself: {said or status}")
+        if status == wire.OUTCOME_STATUS["oom"]:  # it may have had no room to say so in a record
+            return Ending(failure="oom")
         if status in wire.OUTCOME_STATUS.values():
             return Ending(status=status)
         out_of_cpu = (self.usage.cpu_seconds or 0) >= seconds + wire.CPU_GRACE_SECONDS
         if status == -signal.SIGXCPU or out_of_cpu:
             return Ending(failure="timeout")
-        if status == -signal.SIGKILL or any(sign in self._noise for sign in _OUT_OF_MEMORY):
+        if status < 0 and self.box.ran_out_of_memory(status, self.usage.peak_memory or 0):
             return Ending(failure="oom")
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         return Ending(failure="crash", detail=how or "")
 
     def _sandbox_ended(self) -> Ending:
-        if not self._confined:
+        if not self._is_confined:
             raise self._not_started()
         status = self.box.wait()
         if status == wire.DEADLINE_STATUS:
-            return Ending(failure="timeout", detail=STOPPED_ITSELF, stopped_itself=True)
-        if status == 128 + signal.SIGKILL:
+            return _STOPPED
+        if status > 128 and self.box.ran_out_of_memory(128 - status, 0):
             return Ending(failure="oom")
         return Ending(failure="crash", detail=f"the sandbox ended with status {status}")
 

@@ -68,6 +68,10 @@ def test_each_forbidden_call_is_denied(engine, standin):
     code = f"{TRY_EACH}pages(json.dumps({{n: outcome(call) for n, call in {calls!r}.items()}}))"
     outcomes = json.loads(extract(standin(code)).text)
     not_denied = {name: how for name, how in outcomes.items() if how not in ("EPERM", "EACCES")}
+    if engine == "bubblewrap":  # a fork of the template is its own process 1
+        own = {"signal its thread": "allowed", "write to its stdout": "EBADF"}
+        own |= dict.fromkeys(("the supervisor's stdin", "write to its stdin"), "ENOENT")
+        assert {name: not_denied.pop(name) for name in own} == own
     if engine == "gvisor":  # it may open that for reading; no job comes while a reader lives
         not_denied = {name: how for name, how in not_denied.items() if how != "EBADF"}
         not_denied.pop("the supervisor's stdin", None)
@@ -149,5 +153,5 @@ def test_the_host_imports_no_parser():
     )
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     guest = {name.partition(".")[2] for name in modules if name.startswith("sandboxx_guest.")}
-    assert guest == {"formats", "text", "wire"}
+    assert {name.partition(".")[0] for name in guest} == {"shared"}
     assert not modules & {"pymupdf", "lxml", "olefile", "pyexpat"}

@@ -73,14 +73,14 @@ def test_it_ends_as_a_retryable_failure(main_engine, standin, name):
 
 
 def test_one_that_never_reads_is_timed_out(main_engine, variant_image):
-    deaf = "def run(*_): _send(wire.HEADER.pack(wire.CONFINED, 0)); __import__('time').sleep(99)\n"
+    deaf = "def _do(*_): __import__('time').sleep(99)\n"
     with variant_image(append={"runtime/reader_process.py": deaf}):
         result = extract(bytes(32 << 20), attempts=1, timeout=1)
     assert (result.status, result.reason) == ("failed", "timeout")
 
 
 def test_a_sandbox_that_starts_no_reader_is_not_the_documents_fault(main_engine, variant_image):
-    frozen = "def run(*_): __import__('time').sleep(99)\n"
+    frozen = "def run(*_, **__): __import__('time').sleep(99)\n"
     with variant_image(append={"runtime/reader_process.py": frozen}):
         result = extract(b"%PDF", timeout=2)
     assert (result.status, result.reason, result.attempts) == ("error", "engine", ())

@@ -1,7 +1,7 @@
 """Choosing an engine. Its module is imported only when it is needed: the Docker SDK is slow."""
 
+import functools
 import json
-import logging
 import os
 import sys
 from pathlib import Path
@@ -9,18 +9,13 @@ from pathlib import Path
 from sandboxx.config.settings import Settings
 from sandboxx.image import recipe, roots
 from sandboxx.model.errors import ConfigError
-from sandboxx.sandbox.engines.base import Engine
+from sandboxx.sandbox.engines.base import Engine, Limits
 
 DOCKER_SOCKET = "/var/run/docker.sock"
 
-log = logging.getLogger("sandboxx")
 
-
-def docker_is_set_up() -> bool:
-    """Set up is not the same as answering: protection never changes because a daemon stopped."""
+def _names_a_daemon() -> bool:
     if os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT"):
-        return True
-    if os.path.lexists(DOCKER_SOCKET):
         return True
     folder = os.environ.get("DOCKER_CONFIG") or os.path.expanduser("~/.docker")
     try:
@@ -30,22 +25,43 @@ def docker_is_set_up() -> bool:
     return context not in (None, "", "default")
 
 
+@functools.cache
+def _bubblewrap_proves(limits: Limits) -> bool:
+    from sandboxx.sandbox.engines.bubblewrap.engine import proves_all_limits
+
+    return proves_all_limits(limits)
+
+
 def name_of(settings: Settings) -> str:
+    """Whether a daemon answers plays no part: protection never changes because one stopped.
+
+    It starts a process only where there is a choice to make, and then once.
+    """
     for_docker = settings.runtime or settings.base
     if settings.engine == "bubblewrap" and for_docker:
         raise ConfigError("runtime and base are settings of the docker engine, not of bubblewrap")
     if settings.engine != "auto":
         return settings.engine
-    return "docker" if for_docker or sys.platform != "linux" or docker_is_set_up() else "bubblewrap"
+    if for_docker or sys.platform != "linux" or _names_a_daemon():
+        return "docker"
+    if not os.path.lexists(DOCKER_SOCKET):
+        return "bubblewrap"
+    is_dockers_image = settings.image and not os.path.isdir(settings.image)
+    return (
+        "docker"
+        if is_dockers_image or not _bubblewrap_proves(Limits.of(settings))
+        else "bubblewrap"
+    )
 
 
 def known_image(settings: Settings) -> str | None:
     """A name that tells the image's content, if one can be had without asking an engine."""
     if settings.image:
         return settings.image if recipe.tells_content(settings.image) else None
-    endpoint = os.environ.get("DOCKER_HOST") or "unix:"
-    base = recipe.base_for(settings, endpoint) if name_of(settings) == "docker" else None
-    return recipe.portable_name(base) if base else roots.current_name()
+    base = recipe.base_for(settings, os.environ.get("DOCKER_HOST") or "unix:")
+    if base and name_of(settings) == "docker":
+        return recipe.portable_name(base, settings.tessdata)
+    return roots.current_name(settings.tessdata)
 
 
 def create(settings: Settings) -> Engine:
@@ -56,7 +72,4 @@ def create(settings: Settings) -> Engine:
 
     from sandboxx.sandbox.engines.bubblewrap.engine import BubblewrapEngine
 
-    engine = BubblewrapEngine(settings)
-    if settings.engine == "auto":
-        log.warning("Docker is not set up here, so the engine is bubblewrap")
-    return engine
+    return BubblewrapEngine(settings)

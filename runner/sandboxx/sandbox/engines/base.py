@@ -1,14 +1,19 @@
 """What an engine is, and what all engines start."""
 
+import signal
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Self
 
+from sandboxx.config.settings import Settings
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 from sandboxx.protocol.fields import Fields
 from sandboxx_guest.shared.text import one_line
 
 NOBODY = 65534
+START_SECONDS = 60
+PYTHON = ("/opt/python/bin/python3", "-BXutf8", "-c")
 # One malloc arena and one worker, or threads eat the address space.
 ENVIRONMENT = {"LD_LIBRARY_PATH": "/lib", "MALLOC_ARENA_MAX": "1", "TOKIO_WORKER_THREADS": "1"}
 
@@ -17,7 +22,7 @@ def command(*, preload: bool, address_space: int = 0, threads: int = 0) -> list[
     """The supervisor's command line. It sets these rlimits where no cgroup does the work."""
     start = "from sandboxx_guest.runtime.supervisor import main; main()"
     arguments = (int(preload), address_space, threads)
-    return ["/opt/python/bin/python3", "-BXutf8", "-c", start, *map(str, arguments)]
+    return [*PYTHON, start, *map(str, arguments)]
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,10 @@ class Limits:
     memory: int
     cpus: float
     pids: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.memory, settings.cpus, settings.pids)
 
 
 class Box(ABC):
@@ -50,6 +59,18 @@ class Box(ABC):
     @abstractmethod
     def missing_limits(self, hello: Fields) -> list[str]:
         """The limits that were asked for and are not in force."""
+
+    def begin(self, seconds: float) -> None:  # noqa: B027
+        """A job is about to be sent, which has this long."""
+
+    def ran_out_of_memory(self, status: int, peak: int) -> bool:
+        """For a reader that died unasked. In a container, only the kernel can send it SIGKILL."""
+        return status == -signal.SIGKILL
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether it has ended by itself, so that `destroy` waits for nothing."""
+        return False
 
     def keep_stderr(self, untrusted: bytes) -> None:
         self._stderr = (self._stderr + untrusted)[-1000:]
@@ -95,6 +116,9 @@ class Engine(ABC):
     @abstractmethod
     def image(self) -> str:
         """The prepared image, as `--image` takes it."""
+
+    def expect(self, format_name: str) -> None:  # noqa: B027
+        """A file of this format has been read, so more may come."""
 
     def memory(self) -> int | None:
         """The bytes of memory that all its sandboxes share, where that is not this host's."""

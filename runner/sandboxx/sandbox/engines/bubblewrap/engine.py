@@ -1,94 +1,53 @@
-"""The bubblewrap engine: namespaces and rlimits, with no daemon and no root."""
+"""The bubblewrap engine: namespaces, and cgroups or else rlimits, with no daemon and no root."""
 
 import hashlib
+import logging
 import os
-import select
 import shutil
 import subprocess
-from contextlib import ExitStack
+import threading
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Any
 
 from sandboxx.config.settings import Settings
 from sandboxx.image import roots
 from sandboxx.model.deadline import Deadline
-from sandboxx.model.errors import EngineError
-from sandboxx.protocol.fields import Fields
-from sandboxx.sandbox.engines.base import ENVIRONMENT, NOBODY, Box, Engine, Limits, command, within
+from sandboxx.model.errors import EngineError, Overdue
+from sandboxx.sandbox.engines.base import PYTHON, START_SECONDS, Box, Engine, Limits, command
+from sandboxx.sandbox.engines.bubblewrap import cgroups, template
+from sandboxx.sandbox.engines.bubblewrap.boxes import BubblewrapBox, ForkedBox, NoFork
+from sandboxx.sandbox.engines.bubblewrap.cgroups import Cgroup, Cgroups
+from sandboxx.sandbox.engines.bubblewrap.process import arguments, outer_user, start
+from sandboxx.sandbox.engines.bubblewrap.template import Template
+from sandboxx.sandbox.session import Session
 
-_READ_SIZE = 1 << 18
-_QUIT_SECONDS = 2
+# A limit on address space counts the libraries that the template has loaded for other formats.
+_LEAST_ADDRESS_SPACE_TO_FORK = 512 << 20
+_TEMPLATE = [*PYTHON, "from sandboxx_guest.runtime.template import main; main()"]
+_PROOF_SECONDS = 10
 
-
-def arguments(root: Path) -> list[str]:
-    return [
-        *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
-        *("--unshare-cgroup-try", "--as-pid-1", "--die-with-parent", "--new-session"),
-        *("--uid", str(NOBODY), "--gid", str(NOBODY), "--cap-drop", "ALL"),
-        *("--hostname", "sandboxx", "--ro-bind", str(root), "/", "--proc", "/proc", "--chdir", "/"),
-        *("--dev-bind", "/dev/null", "/dev/null", "--dev-bind", "/dev/urandom", "/dev/urandom"),
-        *(word for pair in ENVIRONMENT.items() for word in ("--setenv", *pair)),
-    ]
+log = logging.getLogger("sandboxx")
 
 
-def outer_user() -> dict[str, Any]:
-    """Started by root, the sandbox's user would be root on the host, so root is dropped first."""
-    return {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+def proves_all_limits(limits: Limits) -> bool:
+    """Whether bubblewrap starts here, and a process inside it can enter a cgroup with all three.
 
-
-class BubblewrapBox(Box):
-    def __init__(self, words: list[str], limits: Limits) -> None:
-        self._limits = limits
-        pipe = subprocess.PIPE
-        try:
-            # In a session of its own, a terminal's Ctrl-C reaches the host alone, which cleans up.
-            self._process = subprocess.Popen(
-                words,
-                **{"stdin": pipe, "stdout": pipe, "stderr": pipe, **outer_user()},
-                env={},
-                cwd="/",
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise EngineError(f"bubblewrap cannot be started: {error.strerror}") from None
-        process = self._process
-        self._pipes = [pipe for pipe in (process.stdin, process.stdout, process.stderr) if pipe]
-        self._in, self._out, self._err = (pipe.fileno() for pipe in self._pipes)
-        for descriptor in (self._in, self._err):
-            os.set_blocking(descriptor, False)
-
-    def transfer(self, outgoing: memoryview, seconds: float) -> tuple[int, bytes | None]:
-        poll = select.poll()
-        poll.register(self._out, select.POLLIN)
-        if outgoing:
-            poll.register(self._in, select.POLLOUT)
-        ready = dict(poll.poll(seconds * 1000))
-        sent = 0
-        if self._in in ready:
+    It needs no image: the host's own `echo` makes the move.
+    """
+    program, echo = shutil.which("bwrap"), shutil.which("echo", path=os.defpath)
+    if not (program and echo and (run := cgroups.create(limits))):
+        return False
+    words = [*run.launcher, program, *arguments(Path("/")), echo, "0"]
+    with closing(run), suppress(OSError, EngineError, subprocess.TimeoutExpired):
+        with run.take(limits).member_lists() as lists:
+            nowhere = subprocess.DEVNULL
+            trial = start(words, stdin=nowhere, stdout=lists[0], stderr=nowhere, **outer_user())
+        with trial:
             try:
-                sent = os.write(self._in, outgoing)
-            except BrokenPipeError:
-                sent = len(outgoing)  # its output will tell what became of it
-        return sent, os.read(self._out, _READ_SIZE) if self._out in ready else None
-
-    def wait(self) -> int:
-        """The supervisor quits when its stdin closes. A kill would leave it for init to reap."""
-        try:
-            status = self._process.wait(_QUIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            status = self._process.wait()
-        if not self._pipes[2].closed:
-            self.keep_stderr(self._pipes[2].read(1 << 16) or b"")
-        return int(status if status >= 0 else 128 - status)
-
-    def destroy(self) -> None:
-        for pipe in self._pipes:
-            pipe.close()
-        self.wait()
-
-    def missing_limits(self, hello: Fields) -> list[str]:
-        return [] if within(hello, "address_space", self._limits.memory) else ["the memory limit"]
+                return not trial.wait(_PROOF_SECONDS)
+            finally:
+                trial.kill()
+    return False
 
 
 class BubblewrapEngine(Engine):
@@ -97,7 +56,14 @@ class BubblewrapEngine(Engine):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._root = Path()
+        self._lifetime = Deadline()
         self._holds = ExitStack()
+        self._lock = threading.Lock()
+        self._has_looked_for_cgroups = False
+        self._cgroups: Cgroups | None = None
+        self._templates: list[Template] = []  # the last takes orders, and the others are retired
+        self._why_no_template = "--reuse is set" if settings.reuse > 1 else ""
+        self._formats: dict[str, None] = {}
         self._program = shutil.which("bwrap") or ""
         if not self._program:
             raise EngineError(
@@ -106,8 +72,9 @@ class BubblewrapEngine(Engine):
             )
 
     def prepare(self, deadline: Deadline) -> str:
+        self._lifetime = deadline
         if not self._settings.image:
-            self._root = roots.ensure(self._settings.build, deadline)
+            self._root = roots.ensure(self._settings.build, deadline, self._settings.tessdata)
             self._holds.callback(os.close, roots.hold(self._root))
             return roots.image_name(self._root)
         self._root = Path(self._settings.image).resolve()
@@ -119,18 +86,117 @@ class BubblewrapEngine(Engine):
             ) from None
         return hashlib.sha256(os.fsencode(f"{self._root} {status.st_mtime_ns}")).hexdigest()
 
+    def expect(self, format_name: str) -> None:
+        self._formats[format_name] = None
+
     def launch(self, limits: Limits, *, preload: bool) -> Box:
-        supervisor = command(preload=preload, address_space=limits.memory, threads=limits.pids)
-        return BubblewrapBox([self._program, *arguments(self._root), *supervisor], limits)
+        try:
+            with ExitStack() as on_failure, ExitStack() as opened:
+                lists = []
+                if cgroup := self._cgroup(limits):
+                    on_failure.callback(cgroup.release)
+                    lists = opened.enter_context(cgroup.member_lists())
+                box = self._fork(limits, cgroup, lists, preload) or self._start_one(
+                    limits, cgroup, lists, preload
+                )
+                on_failure.pop_all()
+                return box
+        except OSError as error:
+            raise EngineError(f"no sandbox can be started: {error.strerror}") from None
 
     def describe(self) -> str:
-        return (
-            f"bubblewrap on {self._root}; limits are rlimits (address space, CPU time, threads),"
-            " so --cpus does not apply"
-        )
+        """It starts a sandbox, to tell what is so and not what is meant."""
+        limits = Limits.of(self._settings)
+        try:
+            box = self.launch(limits, preload=False)
+            try:
+                joined = Session(box, limits).greet(self._lifetime).flag("joined_cgroups")
+            finally:
+                box.destroy()
+        except EngineError:
+            return f"bubblewrap on {self._root}"
+        bounds = "rlimits (address space, CPU time, threads), so --cpus does not apply"
+        if joined and self._cgroups:
+            bounds = f"cgroups (v{1 + self._cgroups.is_unified})"
+        why_not = self._why_no_template or "--memory is too low to share one"
+        starts = f"a bubblewrap for each sandbox, with no template: {why_not}"
+        if isinstance(box, ForkedBox):
+            starts = "sandboxes are forked from a template"
+        return f"bubblewrap on {self._root}; limits are {bounds}; {starts}"
 
     def image(self) -> str:
         return str(self._root)
 
+    def remove_orphans(self) -> list[str]:
+        return cgroups.remove_orphans()
+
     def close(self) -> None:
+        while self._templates:
+            self._templates.pop().close()
         self._holds.close()
+
+    def _cgroup(self, limits: Limits) -> Cgroup | None:
+        with self._lock:
+            if not self._has_looked_for_cgroups:
+                self._has_looked_for_cgroups = True
+                self._cgroups = cgroups.create(limits)
+                if self._cgroups:
+                    self._holds.callback(self._cgroups.close)
+                elif self._settings.engine == "auto":
+                    log.warning(
+                        "Docker is not set up here, so the engine is bubblewrap; with no cgroup"
+                        " to be had, its limits are rlimits"
+                    )
+        return self._cgroups.take(limits) if self._cgroups else None
+
+    def _bubblewrap(self) -> list[str]:
+        launcher = self._cgroups.launcher if self._cgroups else ()
+        return [*launcher, self._program, *arguments(self._root)]
+
+    def _start_one(
+        self, limits: Limits, cgroup: Cgroup | None, lists: list[int], preload: bool
+    ) -> Box:
+        supervisor = command(preload=preload, address_space=limits.memory, threads=limits.pids)
+        words = [*self._bubblewrap(), *supervisor, *map(str, lists)]
+        return BubblewrapBox(words, limits, cgroup, pass_fds=lists, **outer_user())
+
+    def _template(self) -> Template:
+        if not self._templates or self._templates[-1].is_due:
+            for old in self._templates:
+                old.retire()
+            user = outer_user()
+            new = Template([*self._bubblewrap(), *template.own_uid(user), *_TEMPLATE], **user)
+            self._templates = [*(old for old in self._templates if old.is_running), new]
+        return self._templates[-1]
+
+    def _fork(
+        self, limits: Limits, cgroup: Cgroup | None, lists: list[int], preload: bool
+    ) -> Box | None:
+        """None if this sandbox has to be a bubblewrap of its own."""
+        if self._why_no_template or (not cgroup and limits.memory < _LEAST_ADDRESS_SPACE_TO_FORK):
+            return None
+        box = ForkedBox(limits, cgroup)
+        try:
+            try:
+                with self._lock:
+                    parent = self._template()
+                    parent.order(box, limits, lists, list(self._formats), preload=preload)
+            finally:
+                for descriptor in box.far_ends:
+                    os.close(descriptor)
+            box.await_greeting(self._lifetime.within(START_SECONDS))
+        except NoFork as refusal:
+            box.abandon()
+            log.info("this sandbox is a bubblewrap of its own: %s", refusal)
+            if not parent.has_forked:
+                self._why_no_template = str(refusal)
+                with self._lock:
+                    parent.retire()
+            return None
+        except BaseException as error:
+            box.abandon()
+            if isinstance(error, Overdue):
+                raise EngineError(f"the sandbox did not start within {START_SECONDS} s") from None
+            raise
+        parent.has_forked = True
+        return box

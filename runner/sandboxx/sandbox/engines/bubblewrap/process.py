@@ -1,0 +1,59 @@
+"""Starting bubblewrap."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from sandboxx.model.errors import EngineError
+from sandboxx.sandbox.engines.base import ENVIRONMENT, NOBODY
+
+_QUIT_SECONDS = 2
+# The kernel keeps these folders empty for others to be mounted on.
+_MOUNT_POINTS = ("/proc/sys/fs/binfmt_misc", "/proc/fs/nfsd")
+
+
+def can_mount_proc() -> bool:
+    """The kernel refuses a fresh /proc where a part of ours is covered, as in a container."""
+    try:
+        lines = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
+    except OSError:
+        return False
+    places = (line.split()[4] for line in lines)
+    return not any(p.startswith("/proc/") and not p.startswith(_MOUNT_POINTS) for p in places)
+
+
+def arguments(root: Path) -> list[str]:
+    return [
+        *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
+        *("--unshare-cgroup-try", "--as-pid-1", "--die-with-parent", "--new-session"),
+        *("--uid", str(NOBODY), "--gid", str(NOBODY), "--cap-drop", "ALL"),
+        *("--hostname", "sandboxx", "--ro-bind", str(root), "/", "--chdir", "/"),
+        *(("--proc", "/proc") if can_mount_proc() else ()),
+        *("--dev-bind", "/dev/null", "/dev/null", "--dev-bind", "/dev/urandom", "/dev/urandom"),
+        *(word for pair in ENVIRONMENT.items() for word in ("--setenv", *pair)),
+    ]
+
+
+def outer_user() -> dict[str, Any]:
+    """Started by root, the sandbox's user would be root on the host, so root is dropped first."""
+    return {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+def start(words: list[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """It dies with the thread that calls this."""
+    try:
+        # In a session of its own, a terminal's Ctrl-C reaches the host alone, which cleans up.
+        return subprocess.Popen(words, env={}, cwd="/", start_new_session=True, **options)
+    except OSError as error:
+        raise EngineError(f"bubblewrap cannot be started: {error.strerror}") from None
+
+
+def finish(process: "subprocess.Popen[bytes]") -> int:
+    """For one that has been told to quit. A kill would leave its child for init to reap."""
+    try:
+        status = process.wait(_QUIT_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        status = process.wait()
+    return status if status >= 0 else 128 - status
