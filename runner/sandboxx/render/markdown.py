@@ -9,9 +9,7 @@ from sandboxx.render.base import PageSource, Renderer
 from sandboxx_guest.shared import marks
 
 # Text comes in pieces, so what is special only beside other text is escaped at a piece's edges too.
-_SPECIAL = re.compile(
-    r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{0,40}(?:;|\Z))|\A[(:.)]|!\Z"
-)
+_SPECIAL = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{1,40};)|\A[(:.)]|!\Z")
 _MAY_BE_SPECIAL = re.compile(r"[\\`*\[\]<|~_&]")
 _LINE_START = re.compile(r"(\d*)((?<=\d)[.)](?=\s|\Z)|(?<!\d)[-#>+=])")
 _NUMBER = re.compile(r"\d{1,9}[.)]", re.ASCII)

@@ -74,12 +74,16 @@ def events(page: PageSource) -> Iterator[Event]:
     for kind, level, start, end in page.marks:
         if start >= page.length:
             break
-        yield from up_to(start)
         end = min(end, page.length)
-        if kind in (marks.LABEL, marks.NOTE_MARK):
-            if end - start <= _LONGEST_SHORT:
-                yield SHORT, kind, 0, _BREAKS.sub(" ", "".join(cursor.up_to(end)))
-        elif kind != marks.LINK or page.targets[level]:
+        is_short = kind in (marks.LABEL, marks.NOTE_MARK)
+        if (is_short and end - start > _LONGEST_SHORT) or (
+            kind == marks.LINK and not page.targets[level]
+        ):
+            continue
+        yield from up_to(start)
+        if is_short:
+            yield SHORT, kind, 0, _BREAKS.sub(" ", "".join(cursor.up_to(end)))
+        else:
             holders.append((kind, level, end))
             yield OPEN, kind, level, ""
     yield from up_to(page.length)
