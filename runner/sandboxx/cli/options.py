@@ -14,7 +14,7 @@ from sandboxx.config import settings
 from sandboxx.model.errors import ConfigError
 
 _ENGINE, _LIMITS, _LAYOUT, _BULK = "Engine", "Limits", "Layout", "Bulk"
-_CONTENT, _KEEPING = "What is read", "Cache and metrics"
+_CONTENT, _KEEPING, _SERVER = "What is read", "Cache and metrics", "Server"
 # Setting: help panel, placeholder, help, default as shown.
 _FLAGS = {
     "engine": (_ENGINE, "NAME", "auto, docker or bubblewrap.", "auto"),
@@ -44,6 +44,14 @@ _FLAGS = {
     "cache": (_KEEPING, "DIR", "Keep the pages' text in this folder.", None),
     "cache_size": (_KEEPING, "SIZE", "Size at which the cache evicts.", "1GiB"),
     "metrics_file": (_KEEPING, "FILE", "Write Prometheus metrics here.", None),
+    "host": (_SERVER, "ADDRESS", "Listen here.", "127.0.0.1"),
+    "port": (_SERVER, "N", "0 takes a free one.", "9998"),
+    "token_file": (_SERVER, "FILE", "Its first line is the token; or set SANDBOXX_TOKEN.", None),
+    "allow_anonymous": (_SERVER, None, "Serve other hosts without a token.", None),
+    "allow_layout": (_SERVER, None, "Let clients ask for layout, which takes more memory.", None),
+    "queue": (_SERVER, "N", "Requests that may wait beyond --jobs.", "1000"),
+    "spool": (_SERVER, "SIZE", "Disk for waiting uploads, and as much for answers.", "2GiB"),
+    "client_timeout": (_SERVER, "TIME", "How far a slow client may fall behind.", "20s"),
     "jobs": (_BULK, "N", "Documents at a time.", "what cores and memory allow"),
     "reuse": (_BULK, "N", "Documents that share a sandbox, in turn. Faster, and weaker.", "1"),
 }
@@ -56,6 +64,7 @@ LAYOUT = ("layout_max_pages", "layout_timeout", "layout_memory")
 CACHE = ("cache", "cache_size")
 READING = (*LIMITS, *CONTENT, "to", *LAYOUT, *CACHE, "metrics_file")
 BULK = ("jobs", "reuse")
+SERVER = tuple(name for name, row in _FLAGS.items() if row[0] == _SERVER)
 
 _LONGEST_PASSWORD = 1 << 12
 
@@ -87,7 +96,9 @@ def _parameter(name: str, kind: Any, option: object, default: object = None) -> 
 
 
 def with_settings(
-    *names: str, defaults: Mapping[str, object] | None = None
+    *names: str,
+    defaults: Mapping[str, object] | None = None,
+    kind: type[settings.Settings] = settings.Settings,
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Replace a command's `settings` parameter with these settings' flags, --config and -v.
 
@@ -112,7 +123,7 @@ def with_settings(
         def wrapper(*, verbose: bool, **arguments: object) -> Any:
             logging.getLogger("sandboxx").setLevel(logging.INFO if verbose else logging.WARNING)
             given = {name: arguments.pop(name) for name in ("config", *names)}
-            loaded = settings.load(given, defaults=defaults, spell=_flag)
+            loaded = settings.load(given, defaults=defaults, spell=_flag, kind=kind)
             return command(settings=loaded, **arguments)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]

@@ -1,16 +1,15 @@
 import os
+import resource
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING
 
 from sandboxx.cli import options, signals, terminal
 from sandboxx.config.host_size import default_jobs
-from sandboxx.config.settings import Settings
-from sandboxx.model import units
+from sandboxx.config.settings import ServerSettings
 from sandboxx.model.errors import ConfigError
 from sandboxx.pipeline.extractor import Extractor
 from sandboxx.server.rules import Rules
@@ -24,25 +23,19 @@ EXAMPLES = (
     "sandboxx serve --host 0.0.0.0 --token-file /etc/sandboxx/token --jobs 4",
 )
 _EXTRA = ("fastapi", "python_multipart", "uvicorn")
-_QUEUE_PER_JOB = 8
+_OWN_FILES, _ENOUGH_FILES = 128, 1 << 16
 _LONGEST_TOKEN = 1 << 12
-_DAY = 86_400
 
 
-def _option(*names: str, **details: Any) -> Any:
-    return typer.Option(*names, show_default=False, rich_help_panel="Server", **details)
+def _most_waiting() -> int:
+    """Each request that waits holds a socket and a file."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _ENOUGH_FILES)), hard))
+    return max(resource.getrlimit(resource.RLIMIT_NOFILE)[0] - _OWN_FILES, 0) // 2
 
 
-def _seconds(flag: str, value: str) -> float:
-    try:
-        if not 0 < (seconds := units.seconds(value)) <= _DAY:
-            raise ValueError("expected more than 0 and at most 24h")
-    except ValueError as error:
-        raise ConfigError(f"{flag} cannot be {value[:60]!r}: {error}") from None
-    return seconds
-
-
-def _token(file: str | None) -> bytes | None:
+def _token(file: Path | None) -> bytes | None:
     if file is None:
         where, token = "SANDBOXX_TOKEN", os.environ.get("SANDBOXX_TOKEN", "")
         if not token:
@@ -50,7 +43,7 @@ def _token(file: str | None) -> bytes | None:
     else:
         where = f"the first line of --token-file {file}"
         try:
-            with Path(file).open(encoding="utf-8-sig", errors="replace") as lines:
+            with file.open(encoding="utf-8-sig", errors="replace") as lines:
                 token = lines.readline(_LONGEST_TOKEN + 1)
         except OSError as error:
             raise ConfigError(f"--token-file {file} cannot be read: {error.strerror}") from None
@@ -79,41 +72,17 @@ def _serve_until_stopped(server: "Server", url: str, grace: float) -> None:
 
 
 @options.with_settings(
-    *(*options.LIMITS, *options.CONTENT, *options.LAYOUT, "jobs"),
+    *(*options.SERVER, *options.LIMITS, *options.CONTENT, "to", *options.LAYOUT, "jobs"),
     defaults={"max_input": "50 MB", "max_text": "16Mi", "deadline": "120s"},
+    kind=ServerSettings,
 )
-def command(
-    settings: Settings,
-    host: Annotated[
-        str, _option(metavar="ADDRESS", help="Listen here. Default: 127.0.0.1.")
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, _option(metavar="N", min=0, max=65535, help="0 takes a free one. Default: 9998.")
-    ] = 9998,
-    token_file: Annotated[
-        str | None,
-        _option(metavar="FILE", help="Its first line is the bearer token; or set SANDBOXX_TOKEN."),
-    ] = None,
-    allow_anonymous: Annotated[
-        bool, _option("--allow-anonymous", help="Serve other hosts without a token.")
-    ] = False,
-    allow_layout: Annotated[
-        bool, _option("--allow-layout", help="Let clients ask for layout, which takes more memory.")
-    ] = False,
-    queue: Annotated[
-        int | None,
-        _option(metavar="N", min=0, help="Uploads held beyond --jobs. Default: 8 for each job."),
-    ] = None,
-    client_timeout: Annotated[
-        str, _option(metavar="TIME", help="How far a slow client may fall behind. Default: 20s.")
-    ] = "20s",
-) -> None:
-    """Read uploads over HTTP, on /v1/extract and on Apache Tika's routes.
+def command(settings: ServerSettings) -> None:
+    """Read uploads over HTTP, on /v1/extract, on Apache Tika's routes and from a page at /.
 
     Exit codes: 64 usage or a port in use, 130 interrupted, 143 terminated.
     """
     if not all(map(find_spec, _EXTRA)):
-        raise ConfigError("serve needs the server extra: pip install 'sandboxx[server]'")
+        raise ConfigError("serve needs the server extra: in a clone, run pip install '.[server]'")
 
     from sandboxx.server import access
     from sandboxx.server.running import Server
@@ -123,15 +92,17 @@ def command(
     jobs = settings.jobs or default_jobs(settings.memory)
     settings = replace(settings, jobs=jobs, reuse=1, cache=None, metrics_file=None)
     rules = Rules(
-        token=_token(token_file),
-        anonymous=allow_anonymous,
-        allow_layout=allow_layout,
-        queue=_QUEUE_PER_JOB * jobs if queue is None else queue,
+        token=_token(settings.token_file),
+        anonymous=settings.allow_anonymous,
+        allow_layout=settings.allow_layout,
+        queue=min(settings.queue, _most_waiting()),
+        spool=settings.spool,
         deadline=settings.deadline,
-        client_timeout=_seconds("--client-timeout", client_timeout),
+        client_timeout=settings.client_timeout,
     )
+    guarded = bool(rules.token) or rules.anonymous
     with (
-        access.listen(host, port, guarded=bool(rules.token) or allow_anonymous) as listener,
+        access.listen(settings.host, settings.port, guarded=guarded) as listener,
         Extractor(settings, warm=jobs, metered=True, lend_cores=False) as extractor,
     ):
         address, port = listener.getsockname()[:2]

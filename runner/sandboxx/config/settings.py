@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, TypedDict
@@ -134,12 +134,26 @@ class Settings:
     reuse: int = _setting(1, units.count, 1, 1 << 30)
 
 
-_RULES = {item.name: item.metadata for item in fields(Settings)}
+@dataclass(frozen=True, kw_only=True)
+class ServerSettings(Settings):
+    """Other commands pass over these in a file that they share with the server."""
+
+    host: str = _setting("127.0.0.1", _name)
+    port: int = _setting(9998, units.count, 0, 65535)
+    token_file: Path | None = _setting(None, _path)
+    allow_anonymous: bool = _setting(False, units.switch)
+    allow_layout: bool = _setting(False, units.switch)
+    queue: int = _setting(1000, units.count, 0, 1 << 20)
+    spool: int = _setting(2048 * _MIB, units.size, 1, 1 << 50)
+    client_timeout: float = _setting(20.0, units.seconds, 0.001, _DAY)
 
 
-def _parse(name: str, value: object, where: str) -> object:
-    if name not in _RULES:
-        raise ConfigError(f"{where} is no setting; the settings are {', '.join(_RULES)}")
+_RULES = {item.name: item.metadata for item in fields(ServerSettings)}
+
+
+def _parse(name: str, value: object, where: str, known: Collection[str] = _RULES) -> object:
+    if name not in known:
+        raise ConfigError(f"{where} is no setting; the settings are {', '.join(known)}")
     parse, least, most = _RULES[name].values()
     try:
         parsed = parse(value)
@@ -170,19 +184,24 @@ def load(
     *,
     defaults: Mapping[str, object] | None = None,
     spell: Callable[[str], str] = str,
+    kind: type[Settings] = Settings,
 ) -> Settings:
     """Settle every setting. None counts as not given; `spell` names an option in a message."""
     values: dict[str, Any] = {n: _parse(n, value, n) for n, value in (defaults or {}).items()}
     if config := given.get("config") or os.environ.get("SANDBOXX_CONFIG"):
         values |= _from_file(_path(config))
-    for name in _RULES:
+    own = [item.name for item in fields(kind)]
+    for name in own:
         variable = f"SANDBOXX_{name.upper()}"
+        # Kubernetes sets SANDBOXX_PORT to the address of a service of our name.
+        if os.environ.get(variable, "").startswith("tcp://") and name == "port":
+            continue
         if os.environ.get(variable) and given.get(name) is None:
             values[name] = _parse(name, os.environ[variable], variable)
     for name, value in given.items():
         if value is not None and name != "config":
-            values[name] = _parse(name, value, spell(name))
-    return Settings(**values)
+            values[name] = _parse(name, value, spell(name), own)
+    return kind(**{name: values[name] for name in own if name in values})
 
 
 def for_one_call(settings: Settings, given: Mapping[str, object]) -> Settings:

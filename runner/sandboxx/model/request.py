@@ -16,5 +16,6 @@ class Request:
     password: str | None = field(default=None, repr=False)
     deadline: Deadline = field(default_factory=Deadline)  # the setting of that name shortens it
     name: str | None = None  # for a source that has none; its ending tells Markdown from text
+    on_job: Callable[[], None] | None = None  # called, from any thread, as each job begins
     # Told, from any thread, how many "files" or "scanned pages" are done, and of how many so far.
     on_progress: Callable[[str, int, int], None] | None = None

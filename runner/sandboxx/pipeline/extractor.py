@@ -192,7 +192,9 @@ class Extractor:
         )
         lease = Lease(self.pool, shared=self.engine == "docker")
         unpacked = Unpacked(settings.max_unpacked)
-        runner = JobRunner(settings, lease, request.deadline.within(), unpacked, self._running)
+        runner = JobRunner(
+            settings, lease, request.deadline.within(), unpacked, self._running, request.on_job
+        )
         try:
             caching = self._caching(request, settings, unpacked, cached_children)
             context = Context(settings, request, runner, self._cores, caching, on_attempt)

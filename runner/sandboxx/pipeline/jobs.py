@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from sandboxx.config.settings import Settings
@@ -59,7 +59,8 @@ class JobRunner:
     lease: Lease
     deadline: Deadline
     unpacked: Unpacked
-    running: set[tuple[Session, Transcript]] = field(default_factory=set)
+    running: set[tuple[Session, Transcript]]
+    on_job: Callable[[], None] | None
 
     def run(
         self, step: Read, job: Job, document: Document, spool: Spool, on_page: Callable[[], None]
@@ -87,6 +88,8 @@ class JobRunner:
 
         session = self.lease.take(limits, self.deadline, fresh=step.fresh)
         began = time.monotonic()
+        if self.on_job:
+            self.on_job()
         seconds = max(min(seconds, self.deadline.left), 0.001)
         self.running.add((session, transcript))
         try:

@@ -1,5 +1,6 @@
 """Who may connect, and who may ask."""
 
+import base64
 import hmac
 import ipaddress
 import os
@@ -42,22 +43,45 @@ def listen(host: str, port: int, *, guarded: bool) -> socket.socket:
     return listener
 
 
-def _names_this_host(header: str) -> bool:
+def _host_name(header: str) -> str:
     with suppress(ValueError):
-        return _is_loopback(urlsplit(f"//{header}").hostname or "")
+        return urlsplit(f"//{header}").hostname or ""
+    return ""
+
+
+def _is_address(name: str) -> bool:
+    with suppress(ValueError):
+        return bool(ipaddress.ip_address(name))
     return False
+
+
+def _given_token(scheme: str, credentials: str) -> bytes:
+    """Tika's clients can put a token only in a URL, as the password of any user."""
+    if scheme == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(credentials, validate=True).partition(b":")[2]
+    return credentials.encode("latin-1") if scheme == "bearer" else b""
 
 
 def check(headers: Headers, rules: Rules) -> None:
     """Any web page can make a browser post to loopback, or point its own name there and read."""
+    host, origin = headers.get("host", "localhost"), headers.get("origin")
+    name = _host_name(host)
+    is_foreign = origin is not None and origin not in (f"http://{host}", f"https://{host}")
     if rules.token:
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        matches = hmac.compare_digest(given.strip().encode("latin-1"), rules.token)
-        if not matches or scheme.lower() != "bearer":
+        scheme, _, credentials = headers.get("authorization", "").partition(" ")
+        if not hmac.compare_digest(_given_token(scheme.lower(), credentials.strip()), rules.token):
             raise Refusal(401, "unauthorized", "send the token as `Authorization: Bearer TOKEN`")
-    elif "origin" in headers:
-        raise Refusal(403, "forbidden", "a server with no token takes no request from a web page")
-    elif not rules.anonymous and not _names_this_host(headers.get("host", "localhost")):
+        if is_foreign and scheme.lower() == "basic":  # a browser adds this one by itself
+            raise Refusal(403, "forbidden", "it takes no request from another site's web page")
+    elif is_foreign or (origin and not (_is_loopback(name) or _is_address(name))):
+        raise Refusal(
+            403,
+            "forbidden",
+            "a server with no token takes requests from no web page but its own, opened as"
+            " localhost or by its address",
+        )
+    elif not rules.anonymous and not _is_loopback(name):
         raise Refusal(
             403,
             "forbidden",

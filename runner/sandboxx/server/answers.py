@@ -1,16 +1,20 @@
 """Results and refusals as HTTP responses."""
 
 import asyncio
-import itertools
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from sandboxx.model.result import Result, json_pieces
-from sandboxx.server.rules import Refusal
+from sandboxx.server.disk import IN_MEMORY
+from sandboxx.server.media_types import JSON
+from sandboxx.server.rules import Refusal, no_space
 from sandboxx_guest.shared.text import one_line
 
-JSON, TEXT = "application/json", "text/plain"
 _RETRY_AFTER = {429: "1", 503: "10"}
 _BATCH = 1 << 16
 
@@ -38,28 +42,46 @@ def _headers(result: Result) -> dict[str, str]:
     return {"X-Sandboxx-Warnings": codes} if codes else {}
 
 
-def _batches(pieces: Iterable[str]) -> Iterator[bytes]:
-    batch = bytearray()
-    for piece in pieces:
-        batch += piece.encode()
-        if len(batch) >= _BATCH:
-            yield bytes(batch)
-            batch.clear()
-    yield bytes(batch)
+@dataclass(frozen=True)
+class Answer:
+    """A response whose body is written, and waits in memory or, if it is long, on disk."""
+
+    status: int
+    headers: dict[str, str]
+    media_type: str | None
+    format: str | None
+    body: IO[bytes]
+    size: int
+
+    @property
+    def on_disk(self) -> int:
+        return self.size if self.size > IN_MEMORY else 0
+
+    def response(self) -> Response:
+        self.body.seek(0)
+        if not self.on_disk:
+            return Response(self.body.read(), self.status, self.headers, self.media_type)
+        return StreamingResponse(self._in_turns(), self.status, self.headers, self.media_type)
+
+    def close(self) -> None:
+        self.body.close()
+
+    async def _in_turns(self) -> AsyncIterator[bytes]:
+        while batch := self.body.read(_BATCH):
+            yield batch
+            await asyncio.sleep(0)  # a fast client would keep all others waiting
 
 
-async def _in_turns(batches: Iterable[bytes]) -> AsyncIterator[bytes]:
-    for batch in batches:
-        yield batch
-        await asyncio.sleep(0)  # a fast client would keep all others waiting
-
-
-def of_pieces(result: Result, pieces: Iterable[str], media_type: str) -> Response:
-    batches = _batches(pieces)
-    if len(first := next(batches)) < _BATCH:
-        return Response(first, _status(result), _headers(result), media_type)
-    stream = _in_turns(itertools.chain([first], batches))
-    return StreamingResponse(stream, _status(result), _headers(result), media_type)
+def of_pieces(result: Result, pieces: Iterable[str], media_type: str | None) -> Answer:
+    body = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
+    try:
+        size = sum(body.write(piece.encode()) for piece in pieces)
+        body.flush()
+    except OSError as error:
+        with suppress(OSError):
+            body.close()
+        raise no_space("answer", error) from None
+    return Answer(_status(result), _headers(result), media_type, result.format, body, size)
 
 
 def _takes_error_body(path: str) -> bool:
@@ -67,10 +89,10 @@ def _takes_error_body(path: str) -> bool:
     return path.startswith("/v1/")
 
 
-def of_result(path: str, result: Result) -> Response:
+def of_result(path: str, result: Result) -> Answer:
     if _takes_error_body(path):
         return of_pieces(result, json_pieces(result), JSON)
-    return Response(None, _status(result), _headers(result))
+    return of_pieces(result, (), None)
 
 
 def of_refusal(path: str, refusal: Refusal) -> Response:

@@ -4,9 +4,10 @@ import logging
 import os
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from http import HTTPStatus
+from importlib.resources import files
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
@@ -17,15 +18,21 @@ from starlette.types import Receive, Scope, Send
 
 from sandboxx._version import __version__
 from sandboxx.model.errors import Cancelled, TooLarge
-from sandboxx.model.result import Result, json_pieces, text_pieces
-from sandboxx.server import access, answers, description, tika
-from sandboxx.server.answers import JSON, TEXT
+from sandboxx.model.result import Result
+from sandboxx.server import access, answers, description, tika_routes
 from sandboxx.server.client import Client
 from sandboxx.server.meters import Meters
 from sandboxx.server.rules import Refusal, gone
-from sandboxx.server.service import Service
+from sandboxx.server.service import Service, Task
 
 _HEALTH = "/healthz"
+_PAGE = {
+    "/": ("index.html", "text/html"),
+    "/page.js": ("page.js", "text/javascript"),
+    "/page.css": ("page.css", "text/css"),
+}
+_OPEN = {_HEALTH, "/tika", *_PAGE}  # GET needs no token, for it tells nothing
+_POLLED = {_HEALTH, "/metrics"}  # logged only with -v, while all is well
 
 log = logging.getLogger("sandboxx")
 
@@ -34,7 +41,7 @@ async def _on_error(request: Request, error: Exception) -> Response:
     path = request.scope["path"]
     if isinstance(error, TooLarge):
         result = Result(status="unreadable", reason="too_large", message=str(error))
-        return answers.of_result(path, result)
+        return answers.of_result(path, result).response()
     if isinstance(error, Refusal | Cancelled):
         return answers.of_refusal(path, error if isinstance(error, Refusal) else gone())
     if isinstance(error, HTTPException):
@@ -43,6 +50,13 @@ async def _on_error(request: Request, error: Exception) -> Response:
         response.headers.update(error.headers or {})
         return response
     return answers.of_refusal(path, Refusal(500, "bug", "this is a bug; see the server's log"))
+
+
+def _constant(content: bytes, kind: str) -> Callable[[Request], Awaitable[Response]]:
+    async def get(_: Request) -> Response:
+        return Response(content, media_type=kind)
+
+    return get
 
 
 def _routes(service: Service, meters: Meters) -> FastAPI:
@@ -58,33 +72,16 @@ def _routes(service: Service, meters: Meters) -> FastAPI:
         ),
     )
 
-    async def read(http: Request, pieces: Callable[[Result], Iterable[str]], kind: str) -> Response:
-        result = await service.read(http)
-        if result.status != "ok":
-            return answers.of_result(http.scope["path"], result)
-        return answers.of_pieces(result, pieces(result), kind)
-
     @app.post("/v1/extract", openapi_extra=description.EXTRACT)
     async def extract(http: Request) -> Response:
         """The result that `sandboxx extract --json` prints."""
-        return await read(http, json_pieces, JSON)
+        task = Task(lambda *asked: asked, lambda result, _: answers.of_result("/v1/", result))
+        return (await service.read(http, task)).response()
 
-    @app.put("/tika", openapi_extra=description.TIKA)
-    async def tika_plain(http: Request) -> Response:
-        """The text alone."""
-        return await read(http, text_pieces, TEXT)
-
-    @app.put("/tika/text", openapi_extra=description.TIKA_TEXT)
-    async def tika_text(http: Request) -> Response:
-        """An object with the text under X-TIKA:content, or the text alone if Accept prefers it."""
-        if tika.prefers_text(http.headers.get("accept", "")):
-            return await read(http, text_pieces, TEXT)
-        return await read(http, tika.object_pieces, JSON)
-
-    @app.put("/rmeta/text", openapi_extra=description.RMETA_TEXT)
-    async def rmeta_text(http: Request) -> Response:
-        """An array of one object, with the text under X-TIKA:content."""
-        return await read(http, tika.array_pieces, JSON)
+    app.router.routes += tika_routes.router(service).routes
+    for path, (name, kind) in _PAGE.items():
+        content = (files("sandboxx.server") / "page" / name).read_bytes()
+        app.router.add_route(path, _constant(content, kind), include_in_schema=False)
 
     @app.get("/version", response_class=PlainTextResponse)
     async def version() -> str:
@@ -121,18 +118,27 @@ class App:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         began = time.monotonic()
+        scope["path"] = tika_routes.usual_path(scope["path"])
+        facts: dict[str, object] = {}
+        scope["state"]["facts"] = facts
         client = Client(scope, receive, send, self._rules.client_timeout)
         with ExitStack() as scope["state"]["until_answered"]:
             await self._answer(scope, client)
         seconds = time.monotonic() - began
         route = scope["path"] if scope["path"] in self._paths else "other"
         self._meters.count(route, client.status, seconds)
-        log.info("%s: %d after %.3f s", route, client.status, seconds)
+        # Every word of the line is a number or from a fixed list.
+        log.log(
+            logging.INFO if route in _POLLED and client.status == 200 else logging.WARNING,
+            "id=%s route=%s status=%d format=%s size=%d seconds=%.3f reason=%s",
+            *(client.id, route, client.status, facts.get("format") or "-", facts.get("size", 0)),
+            *(seconds, client.reason or "-"),
+        )
         await client.finish()
 
     async def _answer(self, scope: Scope, client: Client) -> None:
         try:
-            if scope["path"] != _HEALTH:
+            if scope["path"] not in _OPEN or scope["method"] not in ("GET", "HEAD"):
                 access.check(Headers(scope=scope), self._rules)
             await self._routes(scope, client.receive, client.send)
         except Refusal as refusal:

@@ -1,6 +1,7 @@
 """Keeping a client to a pace while it sends its head, sends its body and takes its answer."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -66,7 +67,9 @@ class Client:
     """One request's `receive` and `send`. The answer is complete only after `finish`."""
 
     def __init__(self, scope: Scope, receive: Receive, send: Send, seconds: float) -> None:
+        self.id = os.urandom(8).hex()
         self.status = 0
+        self.reason = ""
         self._receive, self._send = receive, send
         self._hang_up: Callable[[], None] = scope["state"]["hang_up"]
         self._seconds = seconds
@@ -97,6 +100,8 @@ class Client:
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.status = message["status"]
+            self.reason = Headers(raw=message["headers"]).get("x-sandboxx-reason", "")
+            message["headers"] = [*message["headers"], (b"x-request-id", self.id.encode())]
             if self._sending:
                 message["headers"] = [*message["headers"], (b"connection", b"close")]
         else:

@@ -7,7 +7,7 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
 from sandboxx.model.result import SCHEMA, Result
-from sandboxx.server.answers import JSON, TEXT
+from sandboxx.server.media_types import HTML, JSON, MARKDOWN, TEXT
 from sandboxx.server.upload import PASSWORD, PASSWORD_IN_BASE64
 
 Schema = dict[str, Any]
@@ -21,6 +21,7 @@ _RESULT, _REFUSAL, _METADATA = (
 _PARAMETERS = (
     ("pages", "query", "string", "Only these pages, slides or sheets: 1-20,35,40-"),
     ("layout", "query", "boolean", "PDF: follow columns. The server must allow it."),
+    ("to", "query", "string", "text, markdown or html, on /v1/extract."),
     (PASSWORD, "header", "string", "The document's password, in UTF-8."),
     (PASSWORD_IN_BASE64, "header", "string", "The same, in base64."),
 )
@@ -30,7 +31,7 @@ _ERRORS: dict[int, tuple[str, Schema]] = {
     403: ("Layout is not allowed, or the request may come from a web page.", _REFUSAL),
     408: ("The upload was too slow.", _REFUSAL),
     413: ("The document is too large.", _RESULT),
-    415: ("The body has a Content-Encoding.", _REFUSAL),
+    415: ("The body has a Content-Encoding other than gzip.", _REFUSAL),
     422: ("The document is not readable. Do not retry.", _RESULT),
     429: ("The queue is full. See Retry-After.", _REFUSAL),
     503: (
@@ -62,15 +63,17 @@ def _operation(answer: dict[str, Schema], *, error_bodies: bool = False) -> Sche
 
 
 EXTRACT = _operation({JSON: _RESULT}, error_bodies=True)
-TIKA = _operation({TEXT: _STRING})
-TIKA_TEXT = _operation({JSON: _METADATA, TEXT: _STRING})
-RMETA_TEXT = _operation({JSON: {"type": "array", "items": _METADATA}})
+TIKA = _operation({JSON: _METADATA} | dict.fromkeys((TEXT, HTML, MARKDOWN), _STRING))
+TIKA_OBJECT = _operation({JSON: _METADATA})
+RMETA = _operation({JSON: {"type": "array", "items": _METADATA}})
+DETECT = _operation({TEXT: _STRING})
 HEALTH = {"security": [], "responses": {"503": {"description": "No sandbox is to be had."}}}
 
 
 def _schemas() -> dict[str, Schema]:
     result = TypeAdapter(Result).json_schema(ref_template=_SCHEMAS + "{model}")
     result["properties"] |= {"schema": {"const": SCHEMA}, "retryable": {"type": "boolean"}}
+    del result["properties"]["_locked"]
     result["required"] = list(result["properties"])
     refusal = {"status": {"const": "error"}, "reason": _STRING, "message": _STRING}
     return {
@@ -89,6 +92,9 @@ def describe(app: FastAPI, *, token: bool) -> Schema:
     description = get_openapi(title=app.title, version=app.version, routes=app.routes)
     description["components"] = {
         "schemas": _schemas(),
-        "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        "securitySchemes": {
+            "token": {"type": "http", "scheme": "bearer"},
+            "password": {"type": "http", "scheme": "basic"},
+        },
     }
-    return description | {"security": [{"token": []}] if token else []}
+    return description | {"security": [{"token": []}, {"password": []}] if token else []}

@@ -23,7 +23,9 @@ class Meters:
             ("healthy", "1 while /healthz answers 200.", lambda: service.health == "ok"),
             ("places", "Uploads that may be held at once.", lambda: service.places),
             ("places_taken", "Uploads that are held.", lambda: service.admitted),
-            ("queued", "Complete uploads that wait for their turn.", lambda: service.waiting),
+            ("queued", "Complete uploads that wait for their turn.", lambda: service.turns.waiting),
+            ("stopped", "Times that a long document has made room.", lambda: service.turns.stopped),
+            ("spooled_bytes", "Uploads on disk.", lambda: service.uploads.used),
         ):
             Gauge(f"sandboxx_server_{name}", meaning, registry=registry).set_function(value)
         self._requests = Counter(

@@ -9,6 +9,7 @@ class Rules:
     anonymous: bool  # whether clients on other hosts may do without a token
     allow_layout: bool
     queue: int
+    spool: int
     deadline: float
     client_timeout: float
 
@@ -29,3 +30,8 @@ def bad_request(message: str) -> Refusal:
 def gone() -> Refusal:
     """Nobody receives this one. Its status, which is nginx's, shows in the metrics."""
     return Refusal(499, "gone", "the client has left")
+
+
+def no_space(what: str, error: OSError) -> Refusal:
+    message = f"the {what} cannot be stored: {error.strerror}; check the server's TMPDIR"
+    return Refusal(503, "no_space", message)

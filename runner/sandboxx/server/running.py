@@ -13,6 +13,18 @@ from sandboxx.server.app import App
 from sandboxx.server.service import Service
 
 _TICK_SECONDS = 0.1
+_BACKLOG = 4096
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:;"
+    " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+    " require-trusted-types-for 'script'"
+)
+_HEADERS = [
+    ("X-Content-Type-Options", "nosniff"),
+    ("Cache-Control", "no-store"),
+    ("Content-Security-Policy", _POLICY),
+]
 
 log = logging.getLogger("sandboxx")
 
@@ -35,7 +47,8 @@ class Server:
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            headers=[("X-Content-Type-Options", "nosniff"), ("Cache-Control", "no-store")],
+            backlog=_BACKLOG,
+            headers=_HEADERS,
         )
         logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
         self._uvicorn = uvicorn.Server(config)

@@ -92,7 +92,10 @@ def server(request, engines_at_hand, tmp_path_factory):
         "SANDBOXX_REUSE": "50",
         "SANDBOXX_PASSWORD": "pässwörd-密码",
     }
+    env |= getattr(request.module, "ENV", {})
     with serving(*request.module.FLAGS, env=env) as running:
+        if token := env.get("SANDBOXX_TOKEN"):
+            running.http.headers["Authorization"] = f"Bearer {token}"
         yield running
     assert not cache.exists()
     assert "wörd" not in running.log

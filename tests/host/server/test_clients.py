@@ -7,7 +7,7 @@ import pytest
 from support import commands
 from support.standins import standin
 
-FLAGS = ("--queue", 1, "--client-timeout", 1)
+FLAGS = ("--queue", 2, "--client-timeout", 1)
 HANGS, QUICK = standin("hang()"), standin("pages('done')")
 
 
@@ -18,9 +18,9 @@ def every_place_comes_back(server):
 
 
 def test_a_full_queue_refuses_unread_and_those_who_leave_make_room(server):
-    running = server.begin(HANGS)
-    server.wait_for("running_sandboxes", 1)
-    queued = server.begin(QUICK)
+    running, beside = server.begin(HANGS), server.begin(HANGS)
+    server.wait_for("running_sandboxes", 2)  # one job has a second place beside a long document
+    queued = server.begin(HANGS)
     server.wait_for("server_queued", 1)
 
     with server.begin(b"", "Expect: 100-continue", length=1000) as unsent:
@@ -31,13 +31,14 @@ def test_a_full_queue_refuses_unread_and_those_who_leave_make_room(server):
     commands.wait_until(lambda: server.metric("sandboxx_running_memory_bytes") > 1 << 20)
 
     queued.close()
+    beside.close()
     server.wait_for("server_places_taken", 1)
     before = commands.sandboxes()
     running.close()
     server.wait_for("running_sandboxes", 0)
     commands.wait_until(lambda: before - commands.sandboxes())
     assert server.extract(QUICK).json()["text"] == "done"
-    assert server.metric("sandboxx_server_requests_total", status="499") == 2
+    assert server.metric("sandboxx_server_requests_total", status="499") == 3
 
 
 def test_a_client_that_leaves_in_mid_upload_is_not_read(server):

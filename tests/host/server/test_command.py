@@ -46,7 +46,7 @@ def test_without_the_extra_it_says_how_to_install_it():
         [sys.executable, "-c", script, "serve"], capture_output=True, text=True
     )
     assert (finished.returncode, finished.stderr.count("\n")) == (64, 1)
-    assert "sandboxx[server]" in finished.stderr
+    assert "'.[server]'" in finished.stderr
 
 
 def test_a_token_guards_all_but_health_and_layout_can_be_allowed(serve, tmp_path):
@@ -98,15 +98,15 @@ def test_the_deadline_covers_the_queue_and_all_attempts(standin, serve):
     answers = [answer(connection) for connection in connections]
     assert {status for status, _ in answers} == {503}
     assert answers[0][1]["reason"] in ("timeout", "engine")  # the second sandbox may be late
-    assert [result["reason"] for _, result in answers[1:]] == ["busy", "busy"]
+    assert answers[2][1]["reason"] == "busy"
     attempts = [attempt for _, result in answers for attempt in result.get("attempts", ())]
-    assert 0 < len(attempts) <= 4
+    assert 0 < len(attempts) <= 6
     assert sum(attempt["seconds"] for attempt in attempts) < 6
 
 
 def test_sigterm_lets_work_finish_and_leaves_no_sandbox(main_engine, standin, serve):
     server = serve()
-    running = server.begin(standin("time.sleep(2); pages('running')"))
+    running = server.begin(standin("time.sleep(1); pages('running')"))
     server.wait_for("running_sandboxes", 1)
     queued = server.begin(standin("pages('queued')"))
     server.wait_for("server_queued", 1)

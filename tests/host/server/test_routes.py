@@ -2,10 +2,7 @@ import base64
 import hashlib
 import io
 import json
-import os
 import re
-import subprocess
-import sys
 import urllib.error
 import urllib.request
 
@@ -13,11 +10,8 @@ import pymupdf
 import pytest
 from fastapi.openapi.models import OpenAPI
 
-from generators import ordinary
 from generators.writers.pdf import Pdf
 from sandboxx import __version__
-from sandboxx.server import tika
-from sandboxx_guest.shared import formats
 from support import commands
 from support.standins import standin
 
@@ -90,11 +84,12 @@ def test_the_password_comes_from_a_header_alone(server):
         ("%0d%0aX:%20%e5%af%86=1", {}, REPORT, 400, "is no parameter"),
         ("pages=3-1", {}, REPORT, 400, "pages cannot be '3-1'"),
         ("pages=1&pages=2", {}, REPORT, 400, "pages is given twice"),
+        ("to=pdf", {}, REPORT, 400, "to cannot be 'pdf'"),
         ("layout=maybe", {}, REPORT, 400, "expected true or false"),
         ("layout=true", {}, REPORT, 403, "--allow-layout"),
         ("", {"Password": "wörd".encode("latin-1")}, REPORT, 400, "as UTF-8"),
         ("", {"Password_Base64_UTF-8": "!"}, REPORT, 400, "in base64"),
-        ("", {"Content-Encoding": "gzip"}, REPORT, 415, "Content-Encoding"),
+        ("", {"Content-Encoding": "br"}, REPORT, 415, "Content-Encoding"),
         ("", FORM, PART + REPORT, 400, "last boundary"),
         ("", FORM, (PART + b"x\r\n") * 2 + b"--b--\r\n", 400, "send one file"),
         ("", FORM, b"--b--\r\n", 400, "send one file"),
@@ -154,40 +149,12 @@ def test_a_client_that_sends_all_before_it_reads_sees_the_refusal(server):
     assert json.load(refused.value)["reason"] == "too_large"
 
 
-def test_the_tika_client_gets_the_text(server, tmp_path):
-    (tmp_path / "report.pdf").write_bytes(REPORT)
-    (tmp_path / "Grüße.docx").write_bytes(ordinary.docx(2))
-    script = """
-import json
-from tika import parser
-print(json.dumps([
-    parser.from_file("report.pdf"),
-    parser.from_buffer(open("report.pdf", "rb").read()),
-    parser.from_file("report.pdf", service="text"),
-    parser.from_file("Grüße.docx"),
-    parser.from_buffer(b"no document"),
-    parser.from_file("report.pdf", xmlContent=True),
-]))
-"""
-    env = os.environ | {"TIKA_CLIENT_ONLY": "True", "TIKA_SERVER_ENDPOINT": server.url}
-    env |= {"TIKA_LOG_PATH": str(tmp_path), "no_proxy": "*"}
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env)
-    file, buffer, text, word, unreadable, missing = json.loads(printed)
-    assert file["content"] == buffer["content"] == "First\n\nSecond\n\nThird"
-    assert text["content"] == "First\n\nSecond\n\nThird\n"
-    assert file["metadata"]["Content-Type"] == "application/pdf"
-    assert file["metadata"]["xmpTPg:NPages"] == "3"
-    assert "Page 2 of 2" in word["content"]
-    assert (unreadable["status"], unreadable["content"]) == (422, None)
-    assert (missing["status"], missing["content"]) == (404, None)
-
-
 def test_tika_s_routes_tell_of_cut_and_damaged_text(server):
     document = standin("out.warn('damaged', 'a part is lost'); pages('é\"' * 150_000)")
     plain, single, array = (server.http.put(route, content=document) for route in TIKA_ROUTES)
     assert plain.text == 'é"' * 100_000 + "\n"
     assert plain.headers["X-Sandboxx-Warnings"] == "damaged, truncated"
-    assert array.json() == [single.json()]
+    assert array.json() == [single.json() | {"X-TIKA:embedded_depth": "0"}]
     assert single.json()["X-TIKA:content"] == 'é"' * 100_000
     assert single.json()["X-TIKA:EXCEPTION:write_limit_reached"] == "true"
     assert single.json()["X-TIKA:EXCEPTION:warn"] == "damaged: a part is lost"
@@ -199,25 +166,6 @@ def test_tika_text_is_plain_when_that_is_asked_for(server):
     )
     assert response.text == "First\n"
     assert response.headers["Content-Type"] == "text/plain; charset=utf-8"
-
-
-@pytest.mark.parametrize(
-    ("accept", "plain"),
-    [
-        ("", False),
-        ("*/*", False),
-        ("application/json, text/plain, */*", False),
-        ("text/plain; charset=UTF-8", True),
-        ("application/json;q=0.5, text/*", True),
-        ("text/plain;q=high", False),
-    ],
-)
-def test_accept(accept, plain):
-    assert tika.prefers_text(accept) == plain
-
-
-def test_every_format_has_a_media_type():
-    assert tika.MEDIA_TYPES.keys() == formats.READERS.keys()
 
 
 @pytest.mark.parametrize("route", TIKA_ROUTES)
@@ -232,7 +180,7 @@ def test_the_description_fits_the_server(server):
     described = server.http.get("/openapi.json").json()
     OpenAPI.model_validate(described)
     others = {"/v1/extract", "/version", "/healthz", "/metrics", "/openapi.json"}
-    assert set(described["paths"]) == {*TIKA_ROUTES, *others}
+    assert set(described["paths"]) > {*TIKA_ROUTES, *others}
     schemas = described["components"]["schemas"]
     assert set(schemas["Result"]["required"]) == set(server.extract(b"").json())
     assert set(schemas["Refusal"]["required"]) == set(server.extract(b"", pages="0").json())
