@@ -1,6 +1,6 @@
 """Runs of formatted text as a paragraph's or a cell's content."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -53,3 +53,17 @@ def content_of(runs: Iterable[Run]) -> Content:
         else:
             parts.append(text)
     return parts if len(parts) > 1 else "".join(map(str, parts))
+
+
+class RichText(str):
+    """A cell's text as it shows in a plain font. A run with no look of its own has the cell's."""
+
+    runs: Sequence[tuple[str, Look | None]]
+
+    def __new__(cls, runs: Sequence[tuple[str, Look | None]]) -> "RichText":
+        text = super().__new__(cls, text_of(Run(text, own or PLAIN) for text, own in runs))
+        text.runs = runs
+        return text
+
+    def in_cell(self, look: Look) -> str:
+        return text_of(Run(text, own or look) for text, own in self.runs)

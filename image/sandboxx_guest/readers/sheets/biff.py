@@ -2,8 +2,10 @@
 
 import codecs
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
+from sandboxx_guest.readers.common.styled_runs import PLAIN, Look, RichText
 from sandboxx_guest.shared.errors import Refusal
 
 BOF = (0x0009, 0x0209, 0x0409, 0x0809)
@@ -19,10 +21,28 @@ def number(data: bytes, at: int, size: int = 2) -> int:
     return int.from_bytes(data[at : at + size], "little")
 
 
+def font_look(flags: int, script: int) -> Look:
+    return Look({1: 1, 2: -1}.get(script, 0), struck=bool(flags & 8))
+
+
+def rich_text(text: str, runs: bytes, fonts: Mapping[int, Look], layout: str = "<HH") -> str:
+    """Each run is where it starts, in UTF-16 units, and its font. xlsb has the same."""
+    pairs = struct.iter_unpack(layout, runs[: len(runs) - len(runs) % struct.calcsize(layout)])
+    looks: dict[int, Look | None] = {0: None, **{at: fonts.get(font, PLAIN) for at, font in pairs}}
+    if len(looks) == 1 and looks[0] is None:
+        return text
+    units = text.encode("utf-16-le")
+    ends = pairwise([*sorted(looks), len(units)])
+    return RichText(
+        [(units[2 * a : 2 * b].decode("utf-16-le", "replace"), looks[a]) for a, b in ends]
+    )
+
+
 class Stream:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.encoding = "cp1252"  # of strings before BIFF8
+        self.fonts: dict[int, Look] = {}
         kind, first = self.record(0) if len(data) >= 4 else (0, b"")
         if kind not in BOF:
             raise Refusal("corrupt", "its workbook does not start as one")
@@ -54,12 +74,12 @@ class Stream:
     def continued(self, at: int) -> "Continued":
         """A record with the CONTINUE records that follow it."""
         records = self.records(at)
-        pieces = [next(records)[2]]
+        pieces = [next(records, (0, 0, b""))[2]]
         for _, kind, piece in records:
             if kind != _CONTINUE:
                 break
             pieces.append(piece)
-        return Continued(pieces, None if self.version == 8 else self.encoding)
+        return Continued(pieces, None if self.version == 8 else self.encoding, self.fonts)
 
     def decode(self, data: bytes) -> str:
         return data.decode(self.encoding, "replace")
@@ -68,7 +88,10 @@ class Stream:
 class Continued:
     """A cursor over a record's pieces. It stops at their end without an error."""
 
-    def __init__(self, pieces: list[bytes], encoding: str | None) -> None:
+    def __init__(
+        self, pieces: list[bytes], encoding: str | None, fonts: Mapping[int, Look]
+    ) -> None:
+        self._fonts = fonts
         self._data = b"".join(pieces)
         self._encoding = encoding
         self._ends = [len(self._data)]  # of each piece, the first one last
@@ -110,5 +133,8 @@ class Continued:
             if count := count - here:
                 self.skip_piece()
                 flags = self.number(1)
-        self._at += formatting + phonetic
-        return b"".join(units).decode("utf-16-le", "replace")
+        text = b"".join(units).decode("utf-16-le", "replace")
+        if formatting:
+            text = rich_text(text, self.take(formatting), self._fonts)
+        self._at += phonetic
+        return text

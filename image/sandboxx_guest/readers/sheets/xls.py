@@ -1,21 +1,33 @@
 """Excel 2 to 2003 workbooks: xlrd decodes the cells, and what it leaves is read here."""
 
 import itertools
+import struct
 from array import array
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from sandboxx_guest.containers.document import Document
 from sandboxx_guest.output.writer import Output
-from sandboxx_guest.readers.common.losses import EMBEDDED
 from sandboxx_guest.readers.common.number_format.styles import Styles
 from sandboxx_guest.readers.sheets import biff, biff_text, xls_cells
 from sandboxx_guest.readers.sheets.biff import Stream
+from sandboxx_guest.readers.sheets.overlay import Area
 from sandboxx_guest.readers.sheets.sheet import Sheet, sheet_page
 from sandboxx_guest.shared.errors import Refusal
 
 _PASSWORD, _SHEET, _BIFF4_SHEET, _SHARED_STRINGS = 0x002F, 0x0085, 0x008F, 0x00FC
 _WORKBOOK_TYPES = (b"\x05\x00", b"\x00\x01")  # in a BOF record; the second is BIFF4's
-_MACRO_MODULE = b"\x06"
+_MACRO_MODULE = 6
+_ROW, _COLUMNS, _MERGES, _LINK = 0x0208, 0x007D, 0x00E5, 0x01B8
+_AUTHOR, _NOT_CALCULATED, _ENGINE = 0x005C, 0x005E, 0x01C1
+_CALCULATE_ON_LOAD = 2  # among a formula's flags
+_EMPTY_RESULT = b"\3\0\0\0\0\0\xff\xff"
+
+
+class _Entry(NamedTuple):
+    name: str
+    start: int | None  # a macro module has none
+    is_hidden: bool = False
 
 
 class _Substream:
@@ -27,7 +39,10 @@ class _Substream:
         self.settings: list[int] = []
         self.margins: list[int] = []
         self.floating: list[int] = []
+        self.layout: list[int] = []
+        self.formulas = array("Q")
         self.globals: list[tuple[int, int]] = []
+        self.origin: dict[int, bytes] = {}  # by kind, the records that tell who calculated it
         self.whole = False
         cell_kinds = xls_cells.CELLS | (xls_cells.BIFF2_CELLS if stream.version == 2 else set())
         charts = formula = 0  # a chart keeps a copy of its data in cell records
@@ -38,6 +53,8 @@ class _Substream:
                     place = int.from_bytes(data[:4], "little")
                     self.cells.append((place & 0xFFFF) << 48 | place >> 16 << 32 | at)
                     formula = at
+                    if kind in xls_cells.FORMULAS:
+                        self.formulas.append(at)
             elif kind in xls_cells.FORMULA_RESULTS:
                 self.results[formula] = at
             elif kind in biff.BOF and at == start:
@@ -57,6 +74,10 @@ class _Substream:
                 self.margins.append(at)
             elif kind in xls_cells.SETTINGS:
                 self.settings.append(at)
+            elif kind in (_ROW, _COLUMNS, _MERGES, _LINK):
+                self.layout.append(at)
+            elif kind in (_AUTHOR, _NOT_CALCULATED, _ENGINE):
+                self.origin[kind] = data
             elif kind in (_SHEET, _SHARED_STRINGS):
                 self.globals.append((kind, at))
             elif kind == _PASSWORD:
@@ -88,29 +109,32 @@ def _sheet_starts(stream: Stream) -> Iterator[int]:
             depth = max(depth - 1, 0)
 
 
-def _sheets(stream: Stream, workbook: _Substream) -> list[tuple[str, int | None]]:
-    """Each sheet's name and offset; a macro module has none."""
+def _sheets(stream: Stream, workbook: _Substream) -> list[_Entry]:
     if stream.record(0)[1][2:4] not in _WORKBOOK_TYPES and not workbook.globals:
-        return [("", 0)]
+        return [_Entry("", 0)]
     if stream.version < 5:
         return [
-            (stream.decode(data[5:]), at + 4 + len(data))
+            _Entry(stream.decode(data[5:]), at + 4 + len(data))
             for at, kind, data in stream.records(0)
             if kind == _BIFF4_SHEET
         ]
-    sheets: list[tuple[str, int | None]] = []
+    sheets = []
     for kind, at in workbook.globals:
         if kind == _SHEET:
             record = stream.continued(at)
-            start, is_module = record.number(4), record.take(2)[1:] == _MACRO_MODULE
-            sheets.append((record.string(1), None if is_module else start))
-    stated = [start for _, start in sheets if start is not None]
+            start, state, is_module = (
+                record.number(4),
+                record.number(1),
+                record.number(1) == _MACRO_MODULE,
+            )
+            sheets.append(_Entry(record.string(1), None if is_module else start, bool(state & 3)))
+    stated = [sheet.start for sheet in sheets if sheet.start is not None]
     if all(start and biff.number(stream.data, start) in biff.BOF for start in stated):
         return sheets
     found = list(itertools.islice(_sheet_starts(stream), len(sheets)))
     lost = itertools.repeat(len(stream.data))
     starts = itertools.chain(found, lost)
-    return [(name, start) for (name, _), start in zip(sheets, starts, strict=False)]
+    return [sheet._replace(start=start) for sheet, start in zip(sheets, starts, strict=False)]
 
 
 def _shared_strings(stream: Stream, workbook: _Substream) -> list[str]:
@@ -125,14 +149,57 @@ def _shared_strings(stream: Stream, workbook: _Substream) -> list[str]:
     return strings
 
 
-def _write(stream: Stream, start: int, cells: xls_cells.Cells, sheet: Sheet) -> None:
+def _has_dummy_results(stream: Stream, workbook: _Substream, content: _Substream) -> bool:
+    """Writers that cannot calculate give every formula 0 and ask Excel to, or an empty text."""
+    # LibreOffice, which calculates, asks that of all formulas, and signs as Calc.
+    if stream.version < 5 or workbook.origin.get(_AUTHOR, b"")[3:].rstrip() == b"Calc":
+        return False
+    for at in content.formulas:
+        data = stream.record(at)[1]
+        if data[6:14] == _EMPTY_RESULT:
+            is_dummy = stream.version == 8 and _ENGINE not in workbook.origin
+        else:
+            asks = biff.number(data, 14) & _CALCULATE_ON_LOAD or _NOT_CALCULATED in content.origin
+            is_dummy = bool(asks) and not any(data[6:14])
+        if not is_dummy:
+            return False
+    return bool(content.formulas)
+
+
+def _take_layout(stream: Stream, offsets: list[int], sheet: Sheet) -> set[int]:
+    """Returns the hidden rows."""
+    hidden_rows = set()
+    for kind, data in map(stream.record, offsets):
+        if kind == _ROW and biff.number(data, 12) & 0x20:
+            hidden_rows.add(biff.number(data, 0))
+        elif kind == _COLUMNS and biff.number(data, 8) & 1:
+            sheet.hide_columns(biff.number(data, 0), biff.number(data, 2))
+        elif kind == _MERGES:
+            for at in range(2, len(data) - 7, 8):
+                sheet.overlay.merge(Area(*struct.unpack_from("<4H", data, at)))
+        elif kind == _LINK:
+            biff_text.take_link(data, sheet)
+            sheet.has_links = True
+    return hidden_rows
+
+
+def _write(
+    stream: Stream, workbook: _Substream, start: int, cells: xls_cells.Cells, sheet: Sheet
+) -> None:
     content = _Substream(stream, start)
     if stream.version < 5:  # each sheet has its own formats
         with sheet.out.part("the number formats"):
             sheet.styles = cells.styles(content.settings)
-    cells.write(content.cells_in_order(), content.results, sheet)
-    sheet.margins(code for at in content.margins for code in biff_text.margins(stream, at))
-    sheet.lines(text for at in content.floating for text in biff_text.floating(stream, at))
+    hidden_rows = _take_layout(stream, content.layout, sheet)
+    for at in content.margins:
+        biff_text.take_margins(stream, at, sheet)
+    floating = biff_text.Floating(stream, content.floating, sheet)
+    offsets = content.cells_in_order()
+    if _has_dummy_results(stream, workbook, content):
+        sheet.no_result()
+        offsets = itertools.filterfalse(set(content.formulas).__contains__, offsets)
+    sheet.write_cells(cells.put(offsets, content.results, hidden_rows, sheet))
+    floating.write()
     if not content.whole:
         raise Refusal("corrupt", "a sheet is cut off")
 
@@ -150,13 +217,11 @@ def read(document: Document, out: Output) -> None:
     numbers = out.pages(len(sheets))
     if not workbook.whole:
         out.warn("damaged", "its workbook is cut off")
-    if stream.data is not document.data and any(
-        len(path) > 1 and path[0].upper().startswith("MBD") for path in document.ole.listdir()
-    ):
-        out.warn("embedded_files", EMBEDDED)
     strings = _shared_strings(stream, workbook)
     for number in numbers:
-        name, start = sheets[number - 1]
-        with sheet_page(out, number, name, styles, strings) as sheet:
-            if start is not None:
-                _write(stream, start, cells, sheet)
+        name, start, is_hidden = sheets[number - 1]
+        with sheet_page(out, number, name, styles, strings, hidden=is_hidden) as sheet:
+            if start is None:
+                sheet.write_cells(())
+            else:
+                _write(stream, workbook, start, cells, sheet)

@@ -1,130 +1,59 @@
 """The first reader for PowerPoint's XML formats: a page for each slide."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 
 from sandboxx_guest.containers.document import Document
 from sandboxx_guest.containers.markup import Element
-from sandboxx_guest.containers.package import Package, Relationship
+from sandboxx_guest.containers.package import Package
+from sandboxx_guest.output.blocks import Aside, Block, Cell, Paragraph, Table, flattened, plain
 from sandboxx_guest.output.writer import Output
-from sandboxx_guest.readers.common.drawingml import graphic_text, local_name, paragraphs
-from sandboxx_guest.readers.common.losses import ACTIVE_X, EMBEDDED, ONLY_PICTURES
-from sandboxx_guest.readers.common.numerals import format_number
+from sandboxx_guest.readers.common import losses
+from sandboxx_guest.readers.common.drawingml import (
+    Links,
+    graphic_blocks,
+    integer,
+    local_name,
+    paragraphs,
+    text_blocks,
+)
+from sandboxx_guest.readers.slides.pptx_parts import (
+    Part,
+    box_of,
+    has_content,
+    list_styles,
+    placeholder_type,
+    shapes_of,
+)
+from sandboxx_guest.readers.slides.reading_order import Placed, in_reading_order
+from sandboxx_guest.readers.slides.roles import MARGINS, Role, in_role
 
-_OFF = ("0", "false")
-_NUMERALS = {
-    "alphaLc": "lowerLetter",
-    "alphaUc": "upperLetter",
-    "romanLc": "lowerRoman",
-    "romanUc": "upperRoman",
-    "circleNum": "decimalEnclosedCircle",
-    "arabicDb": "decimalFullWidth",
-    "arabic1": "arabicAlpha",
-    "arabic2": "arabicAbjad",
-    "ea1": "chineseCounting",
-    "hebrew": "hebrew2",
-    "thaiAlpha": "thaiLetters",
-    "thaiNum": "thaiNumbers",
-    "hindiNum": "hindiNumbers",
+_OFF, _ON = ("0", "false"), ("1", "true")
+_ROLES: dict[str | None, Role] = {
+    None: "text",
+    "title": "title",
+    "ctrTitle": "title",
+    "hdr": "header",
+    "ftr": "footer",
+    "dt": "date",
+    "sldNum": "number",
 }
-_BULLETS = ("{*}buAutoNum", "{*}buNone", "{*}buChar", "{*}buBlip")
-_FORMS = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}", "Minus": "{}-"}
+_PARENTS = ("slideLayout", "slideMaster", "notesMaster")
 
 
-class _Part(NamedTuple):
-    """A slide, a notes page, a layout or a master."""
-
-    root: Element
-    links: Mapping[str, Relationship]
-    shapes: list[Element]
-    placeholders: dict[str | None, list[Element]]  # by index
-
-    def related(self, kind: str) -> list[str]:
-        links = self.links.values()
-        return list(dict.fromkeys(k.target for k in links if k.kind == kind and not k.external))
+def _role(shape: Element) -> Role:
+    return _ROLES.get(placeholder_type(shape), "content")
 
 
-def _shapes(group: Element) -> Iterator[Element]:
-    for child in group:
-        match local_name(child):
-            case "grpSp":
-                yield from _shapes(child)
-            case "AlternateContent":
-                # The branches are one thing in two forms, of which one may be a mere picture.
-                branches = [list(_shapes(branch)) for branch in child]
-                yield from next(filter(_has_content, branches), ())
-            case "sp" | "cxnSp" | "graphicFrame" | "pic":
-                yield child
+def _cell(cell: Element, links: Links) -> Cell:
+    spans = (integer(cell.get(name), 1) for name in ("gridSpan", "rowSpan"))
+    return Cell(flattened(text_blocks(cell, links)), *spans)
 
 
-def _has_content(shapes: list[Element]) -> bool:
-    return any(local_name(s) == "graphicFrame" or s.find(".//{*}t") is not None for s in shapes)
-
-
-def _load(package: Package, name: str) -> _Part:
-    root = package.xml(name)
-    shapes = [shape for tree in root.iterfind("{*}cSld/{*}spTree") for shape in _shapes(tree)]
-    placeholders = {
-        holder.get("idx"): [shape]
-        for shape in shapes
-        for holder in shape.iterfind("*/{*}nvPr/{*}ph")
-    }
-    return _Part(root, package.relationships(name), shapes, placeholders)
-
-
-def _placeholder(shape: Element) -> str | None:
-    holder = shape.find("*/{*}nvPr/{*}ph")
-    return None if holder is None else holder.get("type", "obj")
-
-
-def _list_styles(shape: Element, layout: _Part | None) -> list[Element]:
-    """What sets the bullets of a shape's levels: its own list style, then its placeholder's."""
-    holders = [shape]
-    if layout and (own := shape.find("*/{*}nvPr/{*}ph[@idx]")) is not None:
-        holders += layout.placeholders.get(own.get("idx"), ())
-    return [style for holder in holders for style in holder.iterfind("{*}txBody/{*}lstStyle")]
-
-
-def _automatic_number(paragraph: Element, level: str, styles: list[Element]) -> Element | None:
-    inherited = f"{{*}}lvl{int(level) + 1 if level.isdecimal() else 1}pPr"
-    for properties in (paragraph.find("{*}pPr"), *(style.find(inherited) for style in styles)):
-        for bullet in () if properties is None else properties.iterchildren(*_BULLETS):
-            return bullet if local_name(bullet) == "buAutoNum" else None
-    return None
-
-
-def _numbered(shape: Element, styles: list[Element]) -> Iterator[str]:
-    """A shape's paragraphs, each after its automatic number if it has one."""
-    runs: dict[str, tuple[tuple[str, str], int]] = {}  # by level: the scheme, and the count so far
-    for paragraph in shape.iterfind("{*}txBody/{*}p"):
-        text = next(paragraphs(paragraph), "")
-        if text.strip():
-            properties = paragraph.find("{*}pPr")
-            level = "0" if properties is None else properties.get("lvl", "0")[:1]
-            runs = {key: run for key, run in runs.items() if key <= level}
-            previous, count = runs.pop(level, (None, 0))
-            if (auto := _automatic_number(paragraph, level, styles)) is not None:
-                scheme = auto.get("type", ""), auto.get("startAt", "1")
-                runs[level] = scheme, (count + 1 if scheme == previous else 0)
-                text = f"{_label(*scheme, runs[level][1])} {text}"
-        yield text
-
-
-def _label(name: str, start: str, offset: int) -> str:
-    """A scheme's name tells its numerals and what stands around them: "alphaLcParenR" is "a)"."""
-    style = next((style for key, style in _NUMERALS.items() if name.startswith(key)), "decimal")
-    numeral = format_number((int(start[:5]) if start.isdecimal() else 1) + offset, style)
-    return next((form for key, form in _FORMS.items() if name.endswith(key)), "{}.").format(numeral)
-
-
-def _one_line(element: Element) -> str:
-    return " ".join(paragraphs(element)).replace("\n", " ").replace("\t", " ")
-
-
-def _rows(table: Element) -> Iterator[str]:
-    for row in table.iterchildren("{*}tr"):
-        yield "\t".join(map(_one_line, row.iterchildren("{*}tc")))
+def _table(table: Element, links: Links) -> Table:
+    """A cell that a merge covers is in the file too, and nearly always empty."""
+    rows = table.iterchildren("{*}tr")
+    return Table([_cell(cell, links) for cell in row.iterchildren("{*}tc")] for row in rows)
 
 
 def _slide_names(package: Package, presentation: Element, main: str) -> list[str]:
@@ -138,16 +67,17 @@ def _slide_names(package: Package, presentation: Element, main: str) -> list[str
 
 
 class _Reader:
-    def __init__(self, package: Package, main: str, out: Output) -> None:
+    def __init__(self, package: Package, main: str, size: Element | None, out: Output) -> None:
         self._package = package
         self._main = main
+        self._width, self._height = (
+            0 if size is None else integer(size.get(n)) for n in ("cx", "cy")
+        )
         self._out = out
-        self._shared = cache(self._load_shared)
+        self._shared = cache(partial(Part, package))
         self._authors = cache(self._load_authors)
-        self._written: set[str] = set()
-
-    def _load_shared(self, name: str) -> _Part:
-        return _load(self._package, name)
+        self._number = 0
+        self._margins: set[str] = set()  # the headers and footers of this slide and its notes
 
     def _load_authors(self) -> dict[str | None, str]:
         names = (
@@ -156,47 +86,70 @@ class _Reader:
         authors = (a for name in names if name in self._package for a in self._package.xml(name))
         return {author.get("id"): author.get("name", "") for author in authors}
 
-    def _write(self, lines: Iterable[str]) -> None:
-        for line in lines:
-            self._written.add(line)
-            self._out.write(line + "\n")
+    def _parents(self, part: Part) -> list[Part]:
+        parents = []
+        with self._out.part("the layout or master"):
+            for kind in _PARENTS:
+                if names := part.related(kind):
+                    parents.append(part := self._shared(names[0]))
+        return parents
 
-    def _write_shape(
-        self, part: _Part, shape: Element, number: int, layout: _Part | None = None
-    ) -> None:
+    def _shape(self, part: Part, shape: Element, parents: Sequence[Part]) -> Iterable[Block]:
+        if local_name(shape) == "grpSp":
+            return self._shapes(part, shapes_of(shape), parents, in_group=True)
         if local_name(shape) != "graphicFrame":
+            role = _role(shape)
             for field in shape.iterfind(".//{*}fld[@type='slidenum']/{*}t"):
-                field.text = "" if _placeholder(shape) == "sldNum" else str(number)
-            lines = list(_numbered(shape, _list_styles(shape, layout)))
-            self._write(lines if any(lines) else ())
-        elif (table := shape.find(".//{*}tbl")) is not None:
-            self._write(_rows(table))
-        elif shape.find(".//{*}oleObj/{*}link") is None and shape.find(".//{*}oleObj") is not None:
-            self._out.warn("embedded_files", EMBEDDED)
-        else:
-            with self._out.part("a chart or diagram"):
-                self._write(graphic_text(self._package, shape, part.links))
+                field.text = "" if role == "number" else str(self._number)
+            blocks = list(text_blocks(shape, part.links, list_styles(shape, parents)))
+            self._margins.update(plain(block.content) for block in blocks if role in MARGINS)
+            return in_role(role, blocks)
+        if (table := shape.find(".//{*}tbl")) is not None:
+            return [_table(table, part.links)]
+        found: list[Block] = []
+        with self._out.part("a chart or diagram"):
+            found.extend(graphic_blocks(self._package, shape, part.links))
+        return found
 
-    def _write_page(self, part: _Part, number: int, *parents: str) -> None:
-        """A slide or notes page, and what shows through from its layout and its master."""
-        layout = None
-        with self._out.part("the layout or master"):
-            layout = next(map(self._shared, part.related("slideLayout")), None)
-        for shape in part.shapes:
-            self._write_shape(part, shape, number, layout)
+    def _shapes(
+        self,
+        part: Part,
+        shapes: Iterable[Element],
+        parents: Sequence[Part],
+        *,
+        in_group: bool = False,
+    ) -> Iterator[Block]:
+        placed, margins = [], []
+        for shape in filter(has_content, shapes):
+            role, text = _role(shape), "".join(t.text or "" for t in shape.iter("{*}t"))
+            is_drawn = next(shape.iter("{*}graphicFrame"), None) is not None
+            if role in MARGINS:
+                margins.append(Placed(shape, None, False, text))
+            elif text.strip() or is_drawn:
+                placed.append(Placed(shape, box_of(shape, parents), role == "title", text))
         is_slide = local_name(part.root) == "sld"
-        if is_slide and not self._written and any(local_name(s) == "pic" for s in part.shapes):
-            self._out.warn("no_text_layer", ONLY_PICTURES)
-        with self._out.part("the layout or master"):
-            for kind in parents:
-                if part.root.get("showMasterSp") in _OFF or not (names := part.related(kind)):
-                    break
-                part = self._shared(names[0])
-                for shape in part.shapes:
-                    if _placeholder(shape) is None:
-                        self._write_shape(part, shape, number)
+        for shape, box, _, text in (*in_reading_order(placed), *margins):
+            if text and any(p.get("hidden") in _ON for p in shape.iterfind("*/{*}cNvPr")):
+                self._out.warn("hidden_text", losses.HIDDEN_SHAPE)
+            elif (
+                text
+                and box
+                and is_slide
+                and not in_group
+                and box.is_outside(self._width, self._height)
+            ):
+                self._out.warn("hidden_text", losses.OFF_THE_SLIDE)
+            yield from self._shape(part, shape, parents)
 
-    def _write_comments(self, name: str) -> None:
+    def _showing_through(self, part: Part, parents: Sequence[Part]) -> Iterator[Block]:
+        """What its layout and its master add to a slide or a notes page."""
+        for parent in parents:
+            if part.root.get("showMasterSp") in _OFF:
+                break
+            yield from self._shapes(parent, (s for s in parent.shapes if _role(s) == "text"), ())
+            part = parent
+
+    def _comments(self, name: str) -> Iterator[Aside]:
         for comment in self._package.xml(name).iter("{*}cm", "{*}reply"):
             # A modern comment has a text body, and its replies stand inside it.
             lines = [text.text or "" for text in comment.iterchildren("{*}text")]
@@ -205,44 +158,54 @@ class _Reader:
             )
             author = self._authors().get(comment.get("authorId"))
             if any(lines):
-                self._write([(f"{author}: " if author else "") + "\n".join(lines)])
+                text = (f"{author}: " if author else "") + "\n".join(lines)
+                yield Aside("comment", [Paragraph(text)])
 
     def write_slide(self, name: str, number: int) -> None:
-        self._written.clear()
-        slide = _load(self._package, name)
-        self._write_page(slide, number, "slideLayout", "slideMaster")
+        out, self._number = self._out, number
+        self._margins.clear()
+        slide = Part(self._package, name)
+        parents = self._parents(slide)
+        out.add(self._shapes(slide, slide.shapes, parents))
+        if not out.page_has_text() and slide.root.find("{*}cSld//{*}pic") is not None:
+            out.warn("no_text_layer", losses.ONLY_PICTURES)
+        out.add(self._showing_through(slide, parents))
         if slide.related("control"):
-            self._out.warn("embedded_files", ACTIVE_X)
-        for notes in slide.related("notesSlide"):
-            with self._out.part("the notes"):
-                self._write_page(_load(self._package, notes), number, "notesMaster")
-        for comments in slide.related("comments"):
-            with self._out.part("the comments"):
-                self._write_comments(comments)
+            out.warn("embedded_files", losses.ACTIVE_X)
+        for part in slide.related("notesSlide"):
+            with out.part("the notes"):
+                notes = Part(self._package, part)
+                parents = self._parents(notes)
+                out.add([Aside("note", self._shapes(notes, notes.shapes, parents))])
+                out.add([Aside("note", self._showing_through(notes, parents))])
+        for part in slide.related("comments"):
+            with out.part("the comments"):
+                out.add(self._comments(part))
+        if slide.root.get("show") in _OFF and out.page_has_text():
+            out.warn("hidden_text", losses.HIDDEN_SLIDE)
 
-    def write_handout(self, number: int) -> None:
+    def write_handout(self) -> None:
         """The text that printed handouts carry, which belongs to no slide."""
         with self._out.part("the handout master"):
             for name in self._package.related(self._main, "handoutMaster")[:1]:
-                part = _load(self._package, name)
+                part = Part(self._package, name)
                 for shape in part.shapes:
-                    if _placeholder(shape) is None:
-                        self._write_shape(part, shape, number)
-                        continue
-                    for field in shape.iterfind(".//{*}fld/{*}t"):
+                    for field in shape.iterfind(".//{*}fld/{*}t") if _role(shape) != "text" else ():
                         field.text = ""
-                    self._write(t for t in paragraphs(shape) if t and t not in self._written)
+                new = (s for s in part.shapes if not self._margins.issuperset(paragraphs(s)))
+                self._out.add(self._shapes(part, new, ()))
 
 
 def read(document: Document, out: Output) -> None:
     package = document.package
     main = package.main_part() or "ppt/presentation.xml"
-    names = _slide_names(package, package.xml(main), main)
-    reader = _Reader(package, main, out)
+    presentation = package.xml(main)
+    names = _slide_names(package, presentation, main)
+    reader = _Reader(package, main, presentation.find("{*}sldSz"), out)
     numbers = out.pages(len(names))
     package.expect(names[number - 1] for number in numbers)
     for number in numbers:
         with out.page(number):
             reader.write_slide(names[number - 1], number)
             if number == len(names):
-                reader.write_handout(number)
+                reader.write_handout()

@@ -27,7 +27,7 @@ def test_everything_in_a_saved_workbook_is_read_once(read):
     for phrase in ("A header", "R&D footer", "A comment", "A text box", "A chart title"):
         assert result.text.count(phrase) == 1
     assert result.text.endswith("\n\nHidden\n\tA secret")
-    assert not result.warnings
+    assert [(w.code, *w.pages) for w in result.warnings] == [("hidden_text", 2)]
 
 
 def test_shared_strings_across_records_with_a_wrong_count(read):

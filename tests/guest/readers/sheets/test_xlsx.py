@@ -30,7 +30,7 @@ def test_everything_on_a_sheet_is_read_once(read):
     )
     assert result.text.endswith("\n\nHidden\n\tA secret")
     assert [page.label for page in result.pages] == ["Sales", "Hidden"]
-    assert not result.warnings
+    assert codes(result) == [("hidden_text", (2,))]
 
 
 SHEET_TYPE = "openxmlformats-officedocument.spreadsheetml.sheet.main"
@@ -50,7 +50,7 @@ VARIANTS = {
 def test_variants_read_alike(read, variant):
     result = read(replaced(written(report), *VARIANTS[variant]))
     assert (result.format, result.text) == ("xlsx", read(written(report)).text)
-    assert not result.warnings
+    assert codes(result) == [("hidden_text", (2,))]
 
 
 @pytest.mark.parametrize("strings", ["shared", "inline"])
@@ -197,19 +197,18 @@ def test_controls_are_read_once_and_notices_not_at_all(read):
     )
     controls = control("Run", "Button") + control("I<br>agree", "Checkbox") + control("x", "Note")
     data = with_parts(drawing=drawing, vmlDrawing=f"<xml>{controls}</xml>")
-    assert read(data).text == "S1\ncell\nRun\nI agree"
+    assert read(data).text == "S1\ncell\n☐ I agree\nRun"
 
 
 @pytest.mark.parametrize(
     ("data", "text", "code"),
     [
         (with_parts(comments="<broken"), "S1\ncell", "damaged"),
-        (with_parts(oleObject="anything"), "S1\ncell", "embedded_files"),
         (xlsx(worksheet('<row><c t="s"><v>5</v></c></row>')), "S1", "damaged"),
         (xlsx(worksheet("<row><c><f>1+1</f><v/></c></row>")), "S1", "damaged"),
         (xlsx(saying("kept")[:-20], saying("next")), "S1\nkept\n\nS2\nnext", "damaged"),
     ],
-    ids=["comments", "object", "shared string", "formula with no result", "cut-off sheet"],
+    ids=["comments", "shared string", "formula with no result", "cut-off sheet"],
 )
 def test_a_loss_is_told_and_costs_nothing_else(read, data, text, code):
     result = read(data)

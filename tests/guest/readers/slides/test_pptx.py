@@ -212,12 +212,11 @@ def test_smartart_point_in_alternate_content(read):
     assert read(saved(presentation)).text == "T\nOnce"
 
 
-def test_unread_objects_and_pictures_are_reported(read):
+def test_a_slide_of_pictures_is_reported(read):
     presentation = deck("one", "", "")
-    add_frame(presentation.slides[0], "<oleObj><embed/></oleObj>")
     etree.SubElement(presentation.slides[1].shapes._spTree, f"{{{P}}}pic")
     warnings = [(w.code, list(w.pages)) for w in read(saved(presentation)).warnings]
-    assert warnings == [("embedded_files", [1]), ("no_text_layer", [2])]
+    assert warnings == [("no_text_layer", [2])]
 
 
 @pytest.mark.parametrize("kind", ["slideshow", "template"])

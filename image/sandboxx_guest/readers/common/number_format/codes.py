@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from locale import windows_locale
 from typing import NamedTuple
 
 _ACCOUNTING = '_({0}* #,##0{1}_);_({0}* (#,##0{1});_({0}* "-"??_);_(@_)'
@@ -45,13 +46,14 @@ BUILT_IN = {
     77: "d/m/yyyy h:mm",
 }
 
+_WINDOWS_ID = re.compile("[0-9a-f]{1,8}")
 _TOKEN = re.compile(
     r"""
       "(?P<quoted>[^"]*)"? | \\(?P<escaped>.) | (?P<space>_.) | (?P<ignored>\*.|b[12])
     | \[(?P<condition>(?:<=|>=|<>|[<>=])\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*\]
     | \[\$(?P<locale>[^]]*)\]
     | (?P<date>\[(?:h+|m+|s+)\] | am/pm | a/p | 上午/下午 | a{3,} | y+ | m+ | d+ | h+ | s+ | bb+)
-    | (?P<colour>\[[^]]*\])
+    | \[dbnum(?P<numerals>[1-4])\] | (?P<colour>\[[^]]*\])
     | (?P<general>general|g/標準|g/通用格式|g/표준)
     | (?P<exponent>e[-+]) | (?P<era>g+|e+)
     | (?P<digit>[0\#?]) | (?P<sign>[.,%/@;]) | (?P<literal>.)
@@ -72,6 +74,22 @@ class Section:
     tokens: list[Token] = field(default_factory=list)
     condition: tuple[str, float] | None = None
     locale: str = ""  # in lower case: a hexadecimal Windows id, or a tag such as "de-de"
+    numerals: int = 0  # which East Asian ones, as in [DBNum2]
+
+    @property
+    def language(self) -> str:
+        """The locale as in "pt_BR"; empty if there is none."""
+        if not _WINDOWS_ID.fullmatch(self.locale):
+            return re.split("-x-|,", self.locale)[0].replace("-", "_")
+        code = int(self.locale[-4:], 16)
+        # The low ten bits are the language, and 1 above them is its usual country.
+        return windows_locale.get(code) or windows_locale.get(code & 0x3FF | 0x400, "")
+
+    @property
+    def calendar(self) -> int:
+        """Windows' number for it. It stands before the locale's id, or after a tag and a comma."""
+        digits = self.locale[:-4] if "," not in self.locale else self.locale.partition(",")[2]
+        return int(digits[-2:], 16) & 0x1F if _WINDOWS_ID.fullmatch(digits) else 0
 
     def has(self, kind: str) -> bool:
         return any(token.kind == kind for token in self.tokens)
@@ -97,6 +115,8 @@ def parse(code: str) -> list[Section]:
             currency, _, locale = text.partition("-")
             section.tokens += [Token("literal", currency)] if currency else []
             section.locale = locale.lower()
+        elif kind == "numerals":
+            section.numerals = int(text)
         elif kind not in ("ignored", "colour"):
             section.tokens.append(Token(kind, text))
     return sections

@@ -2,49 +2,14 @@
 
 import re
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime, time
 from typing import NamedTuple
 
-from sandboxx_guest.readers.common.number_format import codes
+from sandboxx_guest.readers.common.number_format import codes, date_names, east_asian
 from sandboxx_guest.readers.common.number_format.codes import Section, Token
 
 EPOCHS = {False: date(1899, 12, 30).toordinal(), True: date(1904, 1, 1).toordinal()}
 
-# Months, and days from Monday, by the low byte of a Windows locale id.
-_NAMES = {
-    "09": (
-        "January February March April May June July August September October November December",
-        "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
-    ),
-    "07": (
-        "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
-        "Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag",
-    ),
-    "0a": (
-        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-        "lunes martes miércoles jueves viernes sábado domingo",
-    ),
-    "0c": (
-        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-        "lundi mardi mercredi jeudi vendredi samedi dimanche",
-    ),
-    "10": (
-        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre"
-        " dicembre",
-        "lunedì martedì mercoledì giovedì venerdì sabato domenica",
-    ),
-    "13": (
-        "januari februari maart april mei juni juli augustus september oktober november december",
-        "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
-    ),
-    "16": (
-        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-        "segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
-    ),
-}
-_FRENCH_MONTHS = "janv févr mars avr mai juin juil août sept oct nov déc"
-_LANGUAGES = {"de": "07", "es": "0a", "fr": "0c", "it": "10", "nl": "13", "pt": "16"}
-_LANGUAGES |= {"ja": "11", "zh": "04", "ko": "12"}
 _ERAS = (
     ((2019, 5, 1), ("R", "令", "令和")),
     ((1989, 1, 8), ("H", "平", "平成")),
@@ -57,6 +22,7 @@ _SYSTEM = {
     **dict.fromkeys(("f800", "x-sysdate"), "dddd, mmmm d, yyyy"),
     **dict.fromkeys(("f400", "x-systime"), "h:mm:ss AM/PM"),
 }
+_BUDDHIST_CALENDAR = 7
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 
@@ -69,7 +35,29 @@ class _Moment(NamedTuple):
     ticks: int  # the fraction of a second, in the section's precision
 
 
+class _Context(NamedTuple):
+    """What the rest of a section decides about one of its fields."""
+
+    section: Section
+    half_days: bool
+    with_day: bool
+    precision: int
+
+
 _Piece = Callable[[_Moment], str]
+
+
+def serial_of(iso: str, date1904: bool) -> float:
+    """Strict files and Excel 2003 XML hold dates and times in ISO 8601."""
+    if ":" in iso[:4]:
+        days, clock = 0, time.fromisoformat(iso)
+    else:
+        moment = datetime.fromisoformat(iso)
+        days, clock = moment.toordinal() - EPOCHS[date1904], moment.time()
+        if not date1904 and 0 < days <= 60:  # before the February 29 that the 1900 system counts
+            days -= 1
+    seconds = clock.hour * 3600 + clock.minute * 60 + clock.second + clock.microsecond / 1e6
+    return days + seconds / 86400
 
 
 def compile_date(section: Section, date1904: bool) -> Callable[[float], str]:
@@ -78,9 +66,10 @@ def compile_date(section: Section, date1904: bool) -> Callable[[float], str]:
         section = codes.parse(_SYSTEM[section.locale])[0]
     tokens = _resolve(section.tokens)
     half_days = any("/" in text for kind, text in tokens if kind == "date")
-    language = _LANGUAGES.get(section.locale[:2]) or section.locale[-2:].zfill(2)
+    with_day = any(kind == "date" and text in ("d", "dd") for kind, text in tokens)
     precision = max((len(text) for kind, text in tokens if kind == "ticks"), default=0)
-    pieces = [_piece(token, language, half_days, precision) for token in tokens]
+    context = _Context(section, half_days, with_day, precision)
+    pieces = [_in_numerals(_piece(token, context), token, section) for token in tokens]
     dated = any(kind == "era" or (kind == "date" and text[0] in "ymdb") for kind, text in tokens)
     per_second, epoch = 10**precision, EPOCHS[date1904]
 
@@ -120,8 +109,17 @@ def _resolve(tokens: list[Token]) -> list[Token]:
     return resolved
 
 
-def _piece(token: Token, language: str, half_days: bool, precision: int) -> _Piece:
+def _in_numerals(piece: _Piece, token: Token, section: Section) -> _Piece:
+    if not section.numerals or token.kind not in ("date", "minute", "era"):
+        return piece
+    numerals = east_asian.Numerals(section.language, section.numerals)
+    return lambda at: numerals.date_field(piece(at), is_year=token.text[0] in "yb")
+
+
+def _piece(token: Token, context: _Context) -> _Piece:
     kind, text = token
+    section, half_days, with_day, precision = context
+    language = section.language
     width = min(len(text), 2)
     if kind == "minute":
         return lambda at: str(at.seconds // 60 % 60).zfill(width)
@@ -143,40 +141,26 @@ def _piece(token: Token, language: str, half_days: bool, precision: int) -> _Pie
     if text[0] == "s":
         return lambda at: str(at.seconds % 60).zfill(width)
     if text[0] in "yb":
-        offset, digits = 543 * (text[0] == "b"), 4 if len(text) > 2 else 2  # b is the Buddhist year
+        offset = 543 * (text[0] == "b" or section.calendar == _BUDDHIST_CALENDAR)
+        digits = 4 if len(text) > 2 else 2
         return lambda at: str(at.year + offset).zfill(4)[-digits:]
     if len(text) <= 2 and text[0] == "m":
         return lambda at: str(at.month).zfill(width)
     if len(text) <= 2:
         return lambda at: str(at.day).zfill(width)
-    names = _names(text, language)
     if text[0] == "m":
-        return lambda at: names[at.month - 1]
-    return lambda at: names[at.weekday]
-
-
-def _names(code: str, language: str) -> list[str]:
-    short = len(code) == 3
-    if code[0] == "a" or (code[0] == "d" and language in ("04", "11", "12")):
-        if language == "04":
-            return [("" if short else "星期") + day for day in "一二三四五六日"]
-        days, suffix = (
-            ("월화수목금토일", "요일") if language == "12" else ("月火水木金土日", "曜日")
-        )
-        return [day + ("" if short else suffix) for day in days]
-    if code == "mmm" and language == "0c":
-        return _FRENCH_MONTHS.split()
-    months, weekdays = _NAMES.get(language, _NAMES["09"])
-    length = 1 if code == "mmmmm" else 3 if short else None
-    if code == "ddd" and language in ("07", "13"):
-        length = 2
-    names = [name[:length] for name in (months if code[0] == "m" else weekdays).split()]
-    return ["mrt" if name == "maa" else name for name in names]  # the Dutch March
+        months = date_names.months(language, min(len(text), 6), with_day)
+        return lambda at: months[at.month - 1]
+    # "aaa" is the East Asian code for the weekday.
+    weekdays = date_names.weekdays(language or "ja" * (text[0] == "a"), short=len(text) == 3)
+    return lambda at: weekdays[at.weekday]
 
 
 def _era(at: _Moment, code: str, language: str) -> str:
-    """The Japanese era (g) and its year (e), which elsewhere is the plain year."""
-    for start, names in _ERAS if language == "11" else ():
+    """The Japanese era (g) and its year (e), which elsewhere is Taiwan's or the plain year."""
+    if language.lower() == "zh_tw" and at.year > 1911:
+        return str(at.year - 1911) if code[0] == "e" else "中華民國" if len(code) > 2 else "民國"
+    for start, names in _ERAS if language.startswith("ja") else ():
         if at[:3] >= start:
             if code[0] == "g":
                 return names[min(len(code), 3) - 1]

@@ -2,16 +2,18 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from sandboxx_guest.readers.common.number_format import codes as number_codes
 from sandboxx_guest.readers.common.number_format.codes import Section
 from sandboxx_guest.readers.common.number_format.dates import compile_date
 from sandboxx_guest.readers.common.number_format.digits import Show, compile_number, general
+from sandboxx_guest.readers.common.number_format.east_asian import Numerals
+from sandboxx_guest.readers.common.styled_runs import PLAIN, Look, RichText, shown
 
 _MAX_CODE = 512  # Excel's own limit is 255
-_MAX_CELL = 32_767
+_MAX_FORMATTED = 4096  # a longer text stays as it is, or a row could hold gigabytes of copies
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -23,14 +25,23 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 
 
 class NumberFormat:
-    def __init__(self, code: str, date1904: bool) -> None:
+    """`look` is that of the cell's font. What a format `hides`, as ";;;" does, is still given."""
+
+    def __init__(self, code: str, date1904: bool, look: Look = PLAIN) -> None:
         self.number: Show = general
         self.is_date = False
+        self._look = look
         self._around_text: list[str] = []
         sections = number_codes.parse(code if len(code) <= _MAX_CODE else "")[:4]
-        # What ";;;" hides is read, as hidden rows and sheets are.
-        if code.lower() == "general" or not any(section.tokens for section in sections):
-            return
+        self.hides = len(sections) > 1 and not any(section.tokens for section in sections)
+        if code.lower() != "general" and any(section.tokens for section in sections):
+            self._apply(sections, date1904)
+        if look != PLAIN:
+            number = self.number
+            self.number = lambda value: shown(number(value), look)
+        self.keeps_text = look == PLAIN and self._around_text in ([], ["", ""])
+
+    def _apply(self, sections: list[Section], date1904: bool) -> None:
         if len(sections) == 4 or sections[-1].has("@"):
             tokens = sections.pop().tokens
             marked = "".join("\0" if kind in ("@", "general") else text for kind, text in tokens)
@@ -42,26 +53,39 @@ class NumberFormat:
             self.number = lru_cache(maxsize=1 << 13)(self.number)
 
     def text(self, value: str) -> str:
-        if self._around_text and 0 < len(value) <= _MAX_CELL:
+        if self.keeps_text or not value:
+            return value
+        value = (
+            value.in_cell(self._look) if isinstance(value, RichText) else shown(value, self._look)
+        )
+        if self._around_text and len(value) * (len(self._around_text) - 1) <= _MAX_FORMATTED:
             return value.join(self._around_text)
         return value
 
 
 class Styles(dict[int, NumberFormat]):
-    """The number format of each cell style, by the style's index; General for an unknown one."""
+    """How each cell style shows a value, by the style's index; General for an unknown one."""
 
-    def __init__(self, ids: Iterable[int], codes: Mapping[int, str], date1904: bool) -> None:
+    def __init__(
+        self,
+        ids: Iterable[int],
+        codes: Mapping[int, str],
+        date1904: bool,
+        looks: Sequence[Look] = (),
+    ) -> None:
         self.date1904 = date1904
         known = {**number_codes.BUILT_IN, **codes}
         self._codes = [known.get(format_id, "") for format_id in ids]
-        self._compiled: dict[str, NumberFormat] = {}
+        self._looks = looks
+        self._compiled: dict[tuple[str, Look], NumberFormat] = {}
 
     def __missing__(self, index: int) -> NumberFormat:
         code = self._codes[index] if 0 <= index < len(self._codes) else ""
-        if code not in self._compiled:
+        look = self._looks[index] if 0 <= index < len(self._looks) else PLAIN
+        if (code, look) not in self._compiled:
             one_line = " ".join(code.replace("\t", " ").splitlines())
-            self._compiled[code] = NumberFormat(one_line, self.date1904)
-        return self.setdefault(index, self._compiled[code])
+            self._compiled[code, look] = NumberFormat(one_line, self.date1904, look)
+        return self.setdefault(index, self._compiled[code, look])
 
 
 def _is_date(section: Section) -> bool:
@@ -107,9 +131,11 @@ def _section(section: Section, unsigned: bool, date1904: bool) -> Show:
         return (lambda value: moment(abs(value))) if unsigned else moment
     try:
         number = compile_number(section.tokens)
-    except OverflowError:  # hundreds of percent signs or commas
+        if section.numerals:
+            number = Numerals(section.language, section.numerals).applied(number, section.tokens)
+        zero = number(0.0)
+    except (ValueError, ArithmeticError):  # hundreds of percent signs or commas
         return general
-    zero = number(0.0)
 
     def show(value: float) -> str:
         if value > 0:
