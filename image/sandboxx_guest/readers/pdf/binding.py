@@ -20,11 +20,16 @@ _TYPES = {
     "FzCookie": "",
     "FzDevice": "",
     "FzDevice2": "",
-    "FzMatrix": "",
+    "FzIrect": "",
+    "FzMatrix": "a b c d e f",
     "FzOutline": "m_internal",
     "FzOutput": "",
     "FzPixmap": "",
     "FzRect": "x0 y0 x1 y1",
+    "FzSeparations": "",
+    "FzStextBlock": "",
+    "FzStextLine": "m_internal",
+    "FzStextBlockIterator": "",
     "FzStextOptions": "",
     "FzStextPage": "",
     "FzStream": "",
@@ -38,7 +43,7 @@ _TYPES = {
     "fz_outline": "title page next down",
     "fz_text": "head",
     "fz_text_item": "x y adv gid ucs",
-    "fz_text_span": "trm len next",
+    "fz_text_span": "font trm len next",
 }
 
 
@@ -46,7 +51,7 @@ class MupdfError(Exception):
     """Any error that MuPDF throws."""
 
 
-def _import_extension() -> Any:
+def _import_extensions() -> tuple[Any, Any]:
     package = importlib.util.find_spec("pymupdf")
     if package is None:
         raise ModuleNotFoundError("No module named 'pymupdf'")
@@ -54,7 +59,7 @@ def _import_extension() -> Any:
     sys.setdlopenflags(os.RTLD_LAZY)  # of its 15,000 functions, look up those that are called
     sys.modules["pymupdf"] = importlib.util.module_from_spec(package)
     try:
-        return importlib.import_module("pymupdf._mupdf")
+        return importlib.import_module("pymupdf._mupdf"), importlib.import_module("pymupdf._extra")
     finally:
         del sys.modules["pymupdf"]
         sys.setdlopenflags(flags)
@@ -66,7 +71,7 @@ def _register(name: str, fields: str) -> None:
     getattr(mupdf, f"{name}_swigregister")(type(name, (), members))
 
 
-mupdf = _import_extension()
+mupdf, extra = _import_extensions()
 for _name, _fields in _TYPES.items():
     _register(_name, _fields)
 _errors: list[type[Exception]] = [MupdfError] * (mupdf.FZ_ERROR_REPAIRED + 2)

@@ -8,9 +8,10 @@ from sandboxx_guest.output.blocks import Block
 from sandboxx_guest.output.writer import Output
 from sandboxx_guest.readers.pdf import forms, notes
 from sandboxx_guest.readers.pdf.binding import mupdf
-from sandboxx_guest.readers.pdf.mupdf import Log, Page
+from sandboxx_guest.readers.pdf.mupdf import Log, Page, grey_bytes, page_box
 from sandboxx_guest.readers.pdf.opening import count_pages, open_document
-from sandboxx_guest.readers.pdf.text import drawn_text, page_drawing
+from sandboxx_guest.readers.pdf.printed import page_drawing
+from sandboxx_guest.readers.pdf.text import drawn_text
 
 
 class PdfPictures:
@@ -25,8 +26,8 @@ class PdfPictures:
 
     def size(self, index: int) -> tuple[float, float]:
         """In points, as displayed."""
-        box = mupdf.pdf_bound_page(self._page(index), mupdf.FZ_CROP_BOX)
-        return box.x1 - box.x0, box.y1 - box.y0
+        left, top, right, bottom = page_box(self._page(index))
+        return right - left, bottom - top
 
     def picture(self, index: int, dpi: float) -> tuple[int, int, bytes]:
         """Width, height and a byte of grey for each pixel; upright, and without annotations."""
@@ -41,15 +42,12 @@ class PdfPictures:
         mupdf.fz_empty_store()  # the decoded scan, which no other page needs
         self._log.lost_content()
         width, height = mupdf.fz_pixmap_width(pixmap), mupdf.fz_pixmap_height(pixmap)
-        grey = mupdf.python_memoryview_from_memory(
-            mupdf.fz_pixmap_samples(pixmap), width * height, 0
-        )
-        return width, height, bytes(grey)
+        return width, height, grey_bytes(pixmap)
 
     def asides(self, index: int) -> Iterator[Block]:
         """Annotations, form values and bookmarks. Call it inside `out.page`, for it may warn."""
         page = self._page(index)
-        yield from notes.annotations(page, self._out)
+        yield from notes.Annotations(page).blocks(self._out)
         if titles := self._bookmarks.get(index + 1):
             yield from notes.new_titles(titles, drawn_text(page_drawing(page)))
         if index + 1 == self.page_count:

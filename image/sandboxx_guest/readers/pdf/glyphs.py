@@ -5,21 +5,26 @@ Writers draw right-to-left text in any order, so only the places of the glyphs t
 
 import math
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
+from sandboxx_guest.output.styling import lowered, raised
 from sandboxx_guest.readers.pdf.bidi import logical_order
 from sandboxx_guest.readers.pdf.binding import Device, mupdf
-from sandboxx_guest.readers.pdf.text import has_right_to_left
+from sandboxx_guest.readers.pdf.lines import Lines, PageLink, angle_of, is_bold, overlaps, turned
+from sandboxx_guest.readers.pdf.printed import Drawing, run
+from sandboxx_guest.readers.pdf.scripts import has_right_to_left
+from sandboxx_guest.readers.pdf.spelling import respelled
+from sandboxx_guest.readers.pdf.structure.line import Box, Line, LinkSpan, line_at
 
 # Distances, in font sizes.
 _WORD_GAP = 0.15
 _LINE_GAP = 0.6
-_BLOCK_GAP = 1.5
+_CELL_GAP = 0.8
 _OVERPRINT = 0.05
-_STACKED = 0.2  # between the middles of an accent and its letter
+
+_MOST_LINKS = 500
 
 
 @dataclass(slots=True)
@@ -30,6 +35,7 @@ class _Glyph:
     baseline: float  # across the line
     size: float
     angle: int
+    font: str
 
 
 def _is_mark(text: str) -> bool:
@@ -43,13 +49,13 @@ def _letters(code: int) -> str:
     return chr(code) if 0 < code <= 0x10FFFF else "\ufffd"
 
 
-class GlyphDevice(Device):
+class _GlyphDevice(Device):
     """A MuPDF device that keeps the glyphs drawn on it."""
 
     def __init__(self) -> None:
         text = ("fill_text", "stroke_text", "clip_text", "ignore_text")
         super().__init__(*text, "begin_metatext", "end_metatext")
-        self._glyphs: list[_Glyph] = []
+        self.glyphs: list[_Glyph] = []
         self._spans: list[tuple[int, str | None]] = []  # first glyph, and replacement text
         mupdf.fz_enable_device_hints(self, mupdf.FZ_DONT_DECODE_IMAGES)
 
@@ -68,20 +74,20 @@ class GlyphDevice(Device):
 
     def begin_metatext(self, _context: object, kind: int, text: str | None) -> None:
         replacement = text if kind == mupdf.FZ_METATEXT_ACTUALTEXT else None
-        self._spans.append((len(self._glyphs), replacement))
+        self._spans.append((len(self.glyphs), replacement))
 
     def end_metatext(self, _context: object) -> None:
         """Make one glyph of those that an /ActualText stands for."""
         first, replacement = self._spans.pop() if self._spans else (0, None)
-        covered = self._glyphs[first:] if replacement is not None else []
-        del self._glyphs[first : first + len(covered)]
+        covered = self.glyphs[first:] if replacement is not None else []
+        del self.glyphs[first : first + len(covered)]
         if covered and replacement:
             solid = [glyph for glyph in covered if glyph.end > glyph.start] or covered
             whole = solid[0]
             whole.text = "".join(_letters(ord(letter)) for letter in replacement)
             whole.start = min(glyph.start for glyph in solid)
             whole.end = max(glyph.end for glyph in solid)
-            self._glyphs.append(whole)
+            self.glyphs.append(whole)
 
     def _add(self, span: Any, matrix: Any) -> None:
         font = span.trm
@@ -91,40 +97,80 @@ class GlyphDevice(Device):
         width = math.hypot(right, down) or 1.0
         size = math.hypot(font.c * a + font.d * c, font.c * b + font.d * d)
         right, down = right / width, down / width
-        angle = round(math.degrees(math.atan2(down, right)))
+        angle, name = angle_of(right, down), mupdf.ll_fz_font_name(span.font)
+        if not angle:
+            right, down = 1, 0
         for index in range(span.len):
             item = mupdf.FzTextSpan_items(items, index)
             if item.ucs < 0:
                 continue
-            text = _letters(item.ucs)
-            if item.gid < 0 and self._glyphs:  # a further letter of a ligature
-                self._glyphs[-1].text += text
+            text = respelled(_letters(item.ucs), name)
+            if item.gid < 0 and self.glyphs:  # a further letter of a ligature
+                self.glyphs[-1].text += text
                 continue
             x, y = item.x, item.y
             x, y = x * a + y * c + e, x * b + y * d + f
             start = x * right + y * down
             end = start + item.adv * width
-            self._glyphs.append(_Glyph(text, start, end, y * right - x * down, size, angle))
+            self.glyphs.append(_Glyph(text, start, end, y * right - x * down, size, angle, name))
 
-    def stacked_pairs(self) -> set[str]:
-        """Each two glyphs of which the second is drawn over or under the first."""
-        return {
-            first.text + second.text
-            for first, second in pairwise(self._glyphs)
-            if abs(first.start + first.end - second.start - second.end) / 2 < _STACKED * first.size
-            and abs(first.baseline - second.baseline) < _LINE_GAP * first.size
-        }
 
-    def text(self) -> str:
-        lines = []
-        baseline = None
-        for line in _lines(_with_marks_attached(self._glyphs)):
-            first = line[0]
-            if baseline is not None and abs(first.baseline - baseline) > _BLOCK_GAP * first.size:
-                lines.append("")
-            baseline = first.baseline
-            lines.append(_line_text(line))
-        return "\n".join(lines) + "\n"
+def glyph_lines(draw: Drawing, page: Box, links: Sequence[PageLink]) -> Lines:
+    """Like `LineMaker.lines`, but a line lies as it is seen, whichever way it reads."""
+    device = _GlyphDevice()
+    run(draw, device)
+    found: Lines = {}
+    rows = _lines(_with_marks_attached([glyph for glyph in device.glyphs if glyph.text]))
+    for order, piece in enumerate(piece for row in rows for piece in _pieces(row)):
+        line, angle = _line(piece), piece[0].angle
+        box = turned((line.left, line.top, line.right, line.bottom), -angle % 360)
+        if line.text and overlaps(box, page):
+            line.order = order
+            line.links = [] if angle else _links(piece, line, links[:_MOST_LINKS])
+            found.setdefault(angle, []).append(line)
+    return found
+
+
+def _pieces(row: list[_Glyph]) -> Iterator[list[_Glyph]]:
+    """Cut at wide gaps. The pieces come in the order in which they were begun."""
+    drawn = {id(glyph): index for index, glyph in enumerate(row)}
+    pieces: list[list[_Glyph]] = []
+    reach = -math.inf
+    for glyph in sorted(row, key=lambda glyph: glyph.start + glyph.end):
+        if glyph.text != " ":
+            if glyph.start - reach > _CELL_GAP * glyph.size or not pieces:
+                pieces.append([])
+            reach = max(reach, glyph.end)
+        if pieces:
+            pieces[-1].append(glyph)
+    for piece in sorted(pieces, key=lambda piece: drawn[id(piece[0])]):
+        if not has_right_to_left("".join(glyph.text for glyph in piece)):
+            piece.sort(key=lambda glyph: drawn[id(glyph)])  # a vowel may stand left of its letter
+        yield piece
+
+
+def _line(piece: list[_Glyph]) -> Line:
+    solid = [glyph for glyph in piece if glyph.text != " "]
+    main = sorted(solid, key=lambda glyph: glyph.size)[len(solid) // 2]
+    for glyph in solid:
+        if glyph.size < 0.9 * main.size and glyph.text.isdigit():
+            shift = (main.baseline - glyph.baseline) / main.size
+            glyph.text = (raised if shift > 0.15 else lowered if shift < -0.08 else str)(glyph.text)
+    left, right = min(glyph.start for glyph in solid), max(glyph.end for glyph in solid)
+    size = max(round(main.size, 1), 0.1)
+    line = line_at(_line_text(piece).strip(), left, right, main.baseline, size)
+    line.font, line.bold = main.font, all(map(is_bold, {glyph.font for glyph in solid}))
+    return line
+
+
+def _links(piece: list[_Glyph], line: Line, links: Sequence[PageLink]) -> list[LinkSpan]:
+    found = []
+    for (left, top, right, bottom), target in links:
+        if top <= (line.top + line.bottom) / 2 <= bottom:
+            covered = [glyph for glyph in piece if left <= (glyph.start + glyph.end) / 2 <= right]
+            if (text := _line_text(covered).strip()) and (start := line.text.find(text)) >= 0:
+                found.append((start, start + len(text), target))
+    return sorted(found)
 
 
 def _with_marks_attached(glyphs: list[_Glyph]) -> list[_Glyph]:
@@ -173,8 +219,6 @@ def _lines(glyphs: list[_Glyph]) -> Iterator[list[_Glyph]]:
 
 def _line_text(line: list[_Glyph]) -> str:
     mixed = has_right_to_left("".join(glyph.text for glyph in line))
-    if mixed:
-        line.sort(key=lambda glyph: glyph.start + glyph.end)
     pieces = []
     last = None
     for glyph in line:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sandboxx_guest.readers.pdf.binding import listen, mupdf, take_bytes
 from sandboxx_guest.readers.pdf.memory import allocation_failed, forget_failures
+from sandboxx_guest.readers.pdf.structure.line import Box
 
 mupdf.fz_disable_icc()  # text needs no colour profile parsed
 
@@ -67,3 +68,28 @@ def text_of(value: Object) -> str:
     else:
         text = mupdf.pdf_to_text_string(value)
     return "\n".join(text.splitlines()).strip()
+
+
+def stream_pieces(stream: Object) -> Iterator[bytes]:
+    """For a stream that may be too large to hold."""
+    opened, piece = mupdf.pdf_open_stream(stream), bytearray(1 << 16)
+    while size := mupdf.fz_read(opened, mupdf.python_mutable_buffer_data(piece), len(piece)):
+        yield bytes(piece[:size])
+
+
+def page_box(page: Page) -> Box:
+    """As it is displayed: cropped, turned, and measured from the top left."""
+    box = mupdf.pdf_bound_page(page, mupdf.FZ_CROP_BOX)
+    return box.x0, box.y0, box.x1, box.y1
+
+
+def transformed(box: Box, matrix: Object) -> Box:
+    a, b, c, d, e, f = matrix.a, matrix.b, matrix.c, matrix.d, matrix.e, matrix.f
+    corners = [(x, y) for x in box[::2] for y in box[1::2]]
+    xs, ys = [x * a + y * c + e for x, y in corners], [x * b + y * d + f for x, y in corners]
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def grey_bytes(pixmap: Object) -> bytes:
+    size = mupdf.fz_pixmap_width(pixmap) * mupdf.fz_pixmap_height(pixmap)
+    return bytes(mupdf.python_memoryview_from_memory(mupdf.fz_pixmap_samples(pixmap), size, 0))

@@ -2,46 +2,103 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 
-from sandboxx_guest.output.blocks import Block, Paragraph
+from sandboxx_guest.output.blocks import Aside, Block, Paragraph
 from sandboxx_guest.output.writer import Output
-from sandboxx_guest.readers.pdf.binding import mupdf
-from sandboxx_guest.readers.pdf.forms import field_line
-from sandboxx_guest.readers.pdf.messages import ATTACHED
-from sandboxx_guest.readers.pdf.mupdf import Object, Page, Pdf, get, items, text_of
-from sandboxx_guest.readers.pdf.text import annotation_drawing, drawn_text
+from sandboxx_guest.readers.pdf import forms
+from sandboxx_guest.readers.pdf.binding import MupdfError, mupdf
+from sandboxx_guest.readers.pdf.lines import PageLink
+from sandboxx_guest.readers.pdf.mupdf import Object, Page, Pdf, get, items, text_of, transformed
+from sandboxx_guest.readers.pdf.printed import annotation_drawing
+from sandboxx_guest.readers.pdf.structure.line import Box, Line
+from sandboxx_guest.readers.pdf.text import drawn_text
 
-# A pop-up repeats its parent's text, and a link's text describes what the page already says.
-_REPEATING = ("Popup", "Link")
+_MOST_PAIRS = 1_000_000  # of a value and a line that may be its label
 # These may show words of their own, which are nowhere but in their appearance.
 _SHOWING = ("Stamp", "Watermark", "FreeText", "Widget")
 
 
-def annotations(page: Page, out: Output) -> list[Block]:
-    """Comments, stamps and form values, each on a line of its own."""
-    blocks: list[Block] = []
-    fields = set()
-    shown = None
-    for annotation in items(get(mupdf.PdfPage_obj(page), "Annots")):
-        with out.part("an annotation"):
-            kind = text_of(get(annotation, "Subtype"))
-            if kind == "FileAttachment":
-                out.warn("embedded_files", ATTACHED)
-            if kind == "Widget":
-                text = field_line(annotation)
-                if text in fields:  # a field can have several widgets
-                    continue
-                fields |= {text} - {""}
-            else:
-                text = "" if kind in _REPEATING else _comment(annotation)
-            if (not text or kind == "Stamp") and _may_show_text(annotation, kind):
-                shown = _loaded_annotations(page) if shown is None else shown
-                if loaded := shown.get(mupdf.pdf_to_num(annotation)):
-                    drawn = drawn_text(annotation_drawing(loaded)).strip()
-                    text = text if drawn in text else f"{drawn}\n{text}"
-            if text:
-                blocks.append(Paragraph(text))
-    return blocks
+class Annotations:
+    """A page's. What cannot be read of them here is met again, and warned of, in `blocks`."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self.links: list[PageLink] = []
+        self._notes: list[tuple[str, Object]] = []
+        self._entries: dict[int, forms.Entry] = {}  # by their place among the notes
+        self._placed: set[int] = set()
+        for annotation in items(get(mupdf.PdfPage_obj(page), "Annots")):
+            with suppress(MupdfError):
+                self._sort(annotation)
+
+    def _sort(self, annotation: Object) -> None:
+        kind = mupdf.pdf_to_name(get(annotation, "Subtype"))
+        if kind == "Link":  # its own text describes what the page already says
+            if target := mupdf.pdf_to_text_string(get(annotation, "A/URI")).strip():
+                self.links.append((self._box(annotation), target))
+        elif kind != "Popup":  # which repeats its parent's text
+            self._notes.append((kind, annotation))
+            if kind == "Widget" and (entry := forms.entry(annotation, self._box(annotation))):
+                self._entries[len(self._notes) - 1] = entry
+
+    def _box(self, annotation: Object) -> Box:
+        box = mupdf.pdf_to_rect(get(annotation, "Rect"))
+        return transformed((box.x0, box.y0, box.x1, box.y1), self._matrix)
+
+    @cached_property
+    def _matrix(self) -> Object:
+        matrix = mupdf.fz_scale(1, 1)
+        mupdf.pdf_page_transform(self._page, mupdf.new_FzRect(), matrix)
+        return matrix
+
+    @property
+    def fields(self) -> list[Box]:
+        return [entry.box for entry in self._entries.values()]
+
+    def values_beside(self, lines: list[Line]) -> list[Line]:
+        """The form's values that have a printed label among the lines. `blocks` then omits them."""
+        if len(lines) * len(self._entries) > _MOST_PAIRS:
+            return []
+        placed = {index: forms.placed(entry, lines) for index, entry in self._entries.items()}
+        self._placed = {index for index, line in placed.items() if line}
+        return [line for line in placed.values() if line]
+
+    def blocks(self, out: Output) -> list[Block]:
+        """Comments, stamps and form values, each on a line of its own."""
+        blocks: list[Block] = []
+        # A field can have several widgets.
+        fields = {forms.field_line(self._notes[index][1]) for index in self._placed} - {""}
+        for index, (kind, annotation) in enumerate(self._notes):
+            if index in self._placed:
+                continue
+            with out.part("an annotation"):
+                text = forms.field_line(annotation) if kind == "Widget" else _comment(annotation)
+                if kind == "Widget" and text:
+                    if text in fields:
+                        continue
+                    fields.add(text)
+                if (not text or kind == "Stamp") and _may_show_text(annotation, kind):
+                    drawn = self._drawn(annotation)
+                    text = text if drawn in text else f"{drawn}\n{text}".strip()
+                if text:
+                    blocks.append(_block(kind, text))
+        return blocks
+
+    def _drawn(self, annotation: Object) -> str:
+        loaded = self._loaded.get(mupdf.pdf_to_num(annotation))
+        return drawn_text(annotation_drawing(loaded)).strip() if loaded else ""
+
+    @cached_property
+    def _loaded(self) -> dict[int, Object]:
+        return _loaded_annotations(self._page)
+
+
+def _block(kind: str, text: str) -> Block:
+    if kind in ("Widget", "Stamp", "Watermark"):
+        return Paragraph(text)
+    return Aside("text_box" if kind == "FreeText" else "comment", [Paragraph(text)])
 
 
 def _comment(annotation: Object) -> str:

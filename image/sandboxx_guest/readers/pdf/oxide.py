@@ -4,14 +4,22 @@ import json
 import logging
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from pdf_oxide import PdfDocument
 
 from sandboxx_guest.containers.document import Document
+from sandboxx_guest.output.blocks import Aside, Paragraph
 from sandboxx_guest.output.writer import Output
 from sandboxx_guest.readers.pdf.memory import allocation_failed, forget_failures
-from sandboxx_guest.readers.pdf.messages import ATTACHED, NO_TEXT_LAYER, REPAIRED, UNREADABLE
+from sandboxx_guest.readers.pdf.messages import (
+    NO_LETTERS,
+    NO_TEXT_LAYER,
+    REPAIRED,
+    UNREADABLE,
+    lacks_letters,
+)
 from sandboxx_guest.shared.errors import Locked, Refusal
 
 # The library keeps some of its loggers from passing records up to the first.
@@ -21,6 +29,15 @@ _LOSS = re.compile(
     r"|skipping|truncat|limit|exceed|depth",
     re.IGNORECASE,
 )
+_TELLTALE = re.compile(rb"/(EmbeddedFile|EF|JS|Launch)[\s/<(>]")
+_XMP_NAMES = {
+    "title": "dc_title",
+    "author": "dc_creator",
+    "subject": "dc_description",
+    "keywords": "pdf_keywords",
+    "language": "dc_language",
+    "application": "xmp_creator_tool",
+}
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
@@ -58,6 +75,9 @@ class _Log(logging.Handler):
 def read(document: Document, out: Output) -> None:
     log = _Log()
     pdf, count = _open(document, out, log)
+    if out.wants_details:
+        _report_details(document, pdf, out)
+        log.lost_content()
     wanted = out.pages(count)
     titles: dict[int, list[str]] = {}
     with out.part("the bookmarks"):
@@ -72,8 +92,10 @@ def read(document: Document, out: Output) -> None:
             log.lost_content()
             text = pdf.extract_text(number - 1)
             text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-            out.write(text + "\n")
+            out.add(_paragraphs(text))
             lost = log.lost_content(number - 1)
+            if lacks_letters(text):
+                out.warn("no_text_layer", NO_LETTERS)
             if not lost and not text.strip():
                 if _is_picture(pdf, number - 1) and not broken:
                     out.warn("no_text_layer", NO_TEXT_LAYER)
@@ -82,10 +104,8 @@ def read(document: Document, out: Output) -> None:
                     blank_pages += 1
                     lost = broken or blank_pages == count or pdf.has_text_layer(number - 1)
             with out.part("the annotations"):
-                notes = [*_comments(pdf, number - 1, out), *titles.get(number, ())]
-                said = " ".join(text.split())
-                for note in dict.fromkeys(" ".join(note.split()) for note in notes):
-                    out.write("" if note in said else note + "\n")
+                out.add([Aside("comment", _unsaid(_comments(pdf, number - 1), text))])
+                out.add(_unsaid(titles.get(number, ()), text))
             if lost:
                 raise Refusal("corrupt", UNREADABLE)
     log.lost_content()
@@ -109,14 +129,40 @@ def _open(document: Document, out: Output, log: _Log) -> tuple[PdfDocument, int]
     return pdf, count
 
 
+def _report_details(document: Document, pdf: PdfDocument, out: Output) -> None:
+    """pdf_oxide gives no access to objects, so only what the file's bytes show is found."""
+    names = set(_TELLTALE.findall(document.data))
+    if b"EmbeddedFile" in names or b"EF" in names:
+        out.warn("embedded_files", "it holds embedded files, which were not read")
+    if b"JS" in names:
+        out.active("javascript", "a JavaScript action")
+    if b"Launch" in names:
+        out.active("launch", "a launch action")
+    with suppress(OSError, RuntimeError, ValueError):
+        xmp = pdf.xmp_metadata() or {}
+        for key, name in _XMP_NAMES.items():
+            value = xmp.get(name) or ""
+            out.metadata(**{key: ", ".join(value) if isinstance(value, list) else value})
+
+
+def _paragraphs(text: str) -> Iterator[Paragraph]:
+    for index, found in enumerate(re.finditer(r"(?:[^\n]++\n?)++", text)):
+        yield from [Paragraph("")] * bool(index)
+        yield Paragraph(found[0].rstrip(), "wrapped")
+
+
+def _unsaid(notes: Iterable[str], text: str) -> Iterator[Paragraph]:
+    lines = dict.fromkeys(" ".join(note.split()) for note in notes)
+    said = " ".join(text.split()) if lines else ""
+    return (Paragraph(line) for line in lines if line not in said)
+
+
 def _is_picture(pdf: PdfDocument, index: int) -> bool:
     return bool(json.loads(pdf.classify_page(index))["signals"]["image_area_ratio"])
 
 
-def _comments(pdf: PdfDocument, index: int, out: Output) -> Iterator[str]:
+def _comments(pdf: PdfDocument, index: int) -> Iterator[str]:
     for annotation in pdf.get_annotations(index):
-        if annotation.get("subtype") == "FileAttachment":
-            out.warn("embedded_files", ATTACHED)
         if annotation.get("subtype") not in ("Link", "Popup"):
             yield annotation.get("contents") or ""
 

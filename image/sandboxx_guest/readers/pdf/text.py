@@ -1,111 +1,106 @@
-"""The text that a PDF page or an annotation draws."""
+"""The text that a page or an annotation draws, as blocks."""
 
-import re
-import unicodedata
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 
-from sandboxx_guest.readers.pdf.binding import mupdf, take_bytes
-from sandboxx_guest.readers.pdf.mupdf import Page
+from sandboxx_guest.output.blocks import Block, Paragraph
+from sandboxx_guest.readers.pdf.lines import LineMaker, Lines, PageLink, turned
+from sandboxx_guest.readers.pdf.printed import Drawing, Printed
+from sandboxx_guest.readers.pdf.scripts import needs_glyphs
+from sandboxx_guest.readers.pdf.structure.line import Box, Line, reads_right_to_left
+from sandboxx_guest.readers.pdf.structure.page import arranged
+from sandboxx_guest.readers.pdf.structure.ruled import Rule, Rules, rules_of
 
-if TYPE_CHECKING:
-    from sandboxx_guest.readers.pdf.glyphs import GlyphDevice
+EVERYWHERE = (-1e9, -1e9, 1e9, 1e9)
+_MOST_LINES = 20_000
+_MOST_BOXES = 20_000
+_WHITE = 0xFFFFFF
 
-Drawing = Callable[[Any], None]  # draws something on a MuPDF device
 
-# Beyond the European alphabets, and no punctuation or symbol. This spares most pages the rest.
-_FAR_CHARACTER = re.compile("[^\x00-\u05cf\u2000-\u2bff]")
-# Those that put spaces between words: India's, Georgian, Ethiopic, Vietnamese, old Greek, Hangul.
-_FAR_LETTER = "[\u0900-\u0dff\u10a0-\u137f\u1e00-\u1fff\uac00-\ud7a3]"
-_LONGEST_WORD = 15  # on a page's average
-_ACCENTS = dict(
-    zip(
-        "`´ˆ˜¯˘˙¨˚˝ˇ¸˛",
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
-        strict=True,
+class PageText:
+    """`fields` are the boxes of a form's values, at whose edges the printed lines are cut."""
+
+    def __init__(
+        self, draw: Drawing, page: Box, links: Sequence[PageLink] = (), fields: Sequence[Box] = ()
+    ) -> None:
+        self.printed = printed = Printed(draw)
+        self.page = page
+        self.lines: Lines = {}
+        if not printed.is_crowded:
+            self._make_lines(links, fields)
+
+    def _make_lines(self, links: Sequence[PageLink], fields: Sequence[Box]) -> None:
+        printed = self.printed
+        if needs_glyphs(
+            " ".join("".join(s["text"] for s in line["spans"]) for line in printed.lines)
+        ):
+            from sandboxx_guest.readers.pdf.glyphs import glyph_lines
+
+            self.lines = glyph_lines(printed.draw, self.page, links)
+            return
+        edges = [Rule(x, box[1], box[3]) for box in fields for x in box[::2]]
+        rules = Rules(self._rules.across, sorted(self._rules.down + edges))
+        self.lines = LineMaker(printed, self.page, rules, links).lines()
+
+    @cached_property
+    def text(self) -> str:
+        """Its lines as they are drawn."""
+        if self.printed.is_crowded:
+            return self.printed.plain_text()
+        return "\n".join(line.text for lines in self.lines.values() for line in lines)
+
+    @cached_property
+    def _boxes(self) -> list[Box]:
+        """Of the shapes that can be a table's rules or backgrounds."""
+        boxes = [
+            shape["bbox"]
+            for shape in self.printed.shapes
+            if shape["isrect"]
+            and shape["alpha"]
+            and (shape["color"] != _WHITE or _is_thin(shape["bbox"]))
+        ]
+        return boxes if len(boxes) <= _MOST_BOXES else []
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return rules_of(self._boxes)
+
+    def blocks(self, values: Sequence[Line] = ()) -> list[Block]:
+        """`values` are further level lines. Where no structure is found, the lines are given."""
+        lines = self.lines | {0: [*self.lines.get(0, ()), *values]} if values else self.lines
+        if lines and sum(map(len, lines.values())) <= _MOST_LINES:
+            try:
+                return list(self._structure(lines))[1:]
+            except (ArithmeticError, LookupError, ValueError, RecursionError):
+                pass  # a document can give any number, NaN too, as a place or a size
+        return [Paragraph("\n".join([self.text, *(value.text for value in values)]), "wrapped")]
+
+    def _structure(self, lines: Lines) -> Iterator[Block]:
+        """Text that runs another way than the page's, as along a chart's axis, follows the rest."""
+        lengths = {angle: sum(len(line.text) for line in found) for angle, found in lines.items()}
+        main = max(lengths, key=lengths.__getitem__)
+        is_clear = lengths[main] > 0.8 * sum(lengths.values())
+        for angle in sorted(lines, key=lambda a: (not (is_clear and a == main), lines[a][0].order)):
+            found, page = lines[angle], turned(self.page, angle)
+            boxes = [turned(box, angle) for box in self._boxes] if angle == main and angle else []
+            rules = self._rules if angle == main == 0 else rules_of(boxes)
+            if reads_right_to_left("".join(line.text for line in found)):
+                found = [replace(line, left=-line.right, right=-line.left) for line in found]
+                rules = _mirrored(rules)
+            yield from arranged(found, rules, page)
+
+
+def _is_thin(box: Box) -> bool:
+    return min(box[2] - box[0], box[3] - box[1]) < 3
+
+
+def _mirrored(rules: Rules) -> Rules:
+    return Rules(
+        [Rule(at, -end, -start) for at, start, end in rules.across],
+        [Rule(-at, start, end) for at, start, end in reversed(rules.down)],
     )
-)
-_REPEATED = re.compile(r"(?m)^(.{3,}+)\n++\1|\b(\w{3,}+)\n\2\b")
-_LONGEST_TO_SEARCH = 8000  # the search for overprinted glyphs takes quadratic time
-
-
-def page_drawing(page: Page) -> Drawing:
-    """The page's content without its annotations. Naming no usage shows every layer."""
-    return lambda device: mupdf.pdf_run_page_contents_with_usage(
-        page, device, mupdf.new_FzMatrix(), None, mupdf.new_FzCookie()
-    )
-
-
-def annotation_drawing(annotation: Any) -> Drawing:
-    return lambda device: mupdf.pdf_run_annot(
-        annotation, device, mupdf.new_FzMatrix(), mupdf.new_FzCookie()
-    )
-
-
-def run(draw: Drawing, device: Any) -> None:
-    draw(device)
-    mupdf.fz_close_device(device)
-
-
-def _mupdf_text(draw: Drawing, options: Any) -> str:
-    found = mupdf.new_FzStextPage(mupdf.new_FzRect(mupdf.FzRect_Fixed_INFINITE))
-    run(draw, mupdf.fz_new_stext_device(found, options))
-    buffer = mupdf.new_FzBuffer(4096)
-    output = mupdf.new_FzOutput(buffer)
-    mupdf.fz_print_stext_page_as_text(output, found)
-    mupdf.fz_close_output(output)
-    return str(take_bytes(buffer), "utf-8", "replace")
 
 
 def drawn_text(draw: Drawing) -> str:
-    """Lines in the order in which they are drawn, with an empty line between blocks."""
-    text = _mupdf_text(draw, mupdf.new_FzStextOptions(0))
-    if len(text) < _LONGEST_TO_SEARCH and _REPEATED.search(text):
-        # Text is drawn twice to look bold or cast a shadow. Only with this does MuPDF look for it.
-        single = _mupdf_text(draw, mupdf.new_FzStextOptions(mupdf.FZ_STEXT_COLLECT_STYLES))
-        if set(single.split()) == set(text.split()):  # it can take a ligature's letter for a double
-            text = single
-    glyphs = None
-    if _needs_glyphs(text):
-        glyphs = _glyphs(draw)
-        text = glyphs.text()
-    if accented := _accented_letters(text):
-        stacked = (glyphs or _glyphs(draw)).stacked_pairs()
-        for pair in sorted(accented.keys() & stacked):
-            text = text.replace(pair, accented[pair])
-    return text.replace("\u00ad\n", "")
-
-
-def _needs_glyphs(text: str) -> bool:
-    if not _FAR_CHARACTER.search(text):
-        return False
-    # MuPDF turns each word around, but leaves the words around a number in their visual order.
-    if has_right_to_left(text):
-        return True
-    # After these letters it takes no gap for a space, and TeX, for one, draws nothing but gaps.
-    spaces = re.findall(_FAR_LETTER + "( ?)", text)
-    return spaces.count(" ") * _LONGEST_WORD < len(spaces)
-
-
-def has_right_to_left(text: str) -> bool:
-    return bool(re.search("[\u05d0-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]", text))
-
-
-def _glyphs(draw: Drawing) -> "GlyphDevice":
-    from sandboxx_guest.readers.pdf.glyphs import GlyphDevice
-
-    device = GlyphDevice()
-    run(draw, device)
-    return device
-
-
-def _accented_letters(text: str) -> dict[str, str]:
-    """The letter that each accent would make with its neighbour. TeX draws them apart."""
-    letters = {}
-    for accent, mark in _ACCENTS.items():
-        for before, after in re.findall(f"(.?){accent}(?=(.?))", text) if accent in text else ():
-            for pair, base in ((before + accent, before), (accent + after, after)):
-                letter = unicodedata.normalize("NFC", base.replace("ı", "i") + mark)
-                if base.isalpha() and len(letter) == 1:
-                    letters[pair] = letter
-    return letters
+    return PageText(draw, EVERYWHERE).text

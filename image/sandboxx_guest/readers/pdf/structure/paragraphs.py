@@ -1,0 +1,82 @@
+"""Where a run of lines breaks into paragraphs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sandboxx_guest.readers.pdf.structure.line import BULLETS, Line, is_unspaced
+
+LIST_LABEL = re.compile(
+    rf"([{BULLETS}\ue000-\uf8ff]) ?(?=\S)"
+    r"|([-–*☐☒☑]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})\)|(?:\d{1,3}|[a-z]|[ivx]{1,4})\.) +(?=\S)"
+)
+_SINGLE_SPACING = 1.25
+_SENTENCE_ENDS = ".!?:。"
+
+
+def usual_leading(runs: list[list[Line]]) -> float:
+    """From baseline to baseline, where a sentence runs on."""
+    steps = Counter(
+        round(20 * (b.base - a.base) / a.size)
+        for run in runs
+        for a, b in pairwise(run)
+        if len(a.text) > 30 and a.text[-1] not in _SENTENCE_ENDS and not b.text[:1].isupper()
+    )
+    steps = Counter({step: count for step, count in steps.items() if 18 <= step <= 52})
+    return steps.most_common(1)[0][0] / 20 if steps else _SINGLE_SPACING
+
+
+def paragraphs(run: list[Line], leading: float) -> Iterator[list[Line]]:
+    margin = max(line.right for line in run)
+    paragraph = [run[0]]
+    for before, line in pairwise(run):
+        if _starts_paragraph(paragraph, before, line, leading, margin):
+            yield paragraph
+            paragraph = []
+        paragraph.append(line)
+    yield paragraph
+
+
+def leaves_room(line: Line, following: Line, margin: float) -> bool:
+    """Whether the next line's first word would have fitted, so that the break is the author's."""
+    text = following.text
+    word = 2 if is_unspaced(text[0]) else len(text.partition(" ")[0]) + 1
+    return margin - line.right > word * (following.right - following.left) / len(text) + line.size
+
+
+def _starts_paragraph(
+    paragraph: list[Line], before: Line, line: Line, leading: float, margin: float
+) -> bool:
+    if before.table or line.table:
+        return True
+    size = line.size
+    step = (line.base - before.base) / size
+    if step > max(leading * 1.15, 1.45) + 0.05 or abs(before.size - size) > 0.09 * size:
+        return True
+    first = line.text[0]
+    runs_on = first.islower() and before.text[-1] not in _SENTENCE_ENDS
+    if (before.bold != line.bold or before.fixed_pitch != line.fixed_pitch) and not runs_on:
+        return True
+    if (label := LIST_LABEL.match(line.text)) and (
+        label[1]
+        or before.text[-1] in _SENTENCE_ENDS + ";"
+        or LIST_LABEL.match(paragraph[0].text)
+        or leaves_room(before, line, margin)
+    ):
+        return True
+    if runs_on or line.fixed_pitch:
+        return False
+    if step > leading * 1.2 + 0.05 and len(paragraph) > 1:
+        return step > 1.15 * (before.base - paragraph[-2].base) / size
+    if before.font != line.font or before.colour != line.colour:
+        return leaves_room(before, line, margin)
+    indent = (line.left - before.left) / size
+    is_centred = abs(line.left + line.right - before.left - before.right) < size
+    if abs(indent) < 0.7 or (is_centred and indent):
+        return (
+            before.text[-1] in ".!?。" and len(paragraph) > 1 and leaves_room(before, line, margin)
+        )
+    if len(paragraph) == 1:  # a first line is indented, or hangs
+        return leaves_room(before, line, margin)
+    return True

@@ -1,0 +1,84 @@
+"""Put together the pieces in which a line was drawn."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from sandboxx_guest.readers.pdf.structure.line import BULLETS, Line, joined, rows_of
+
+_WORD_GAP = 0.55
+_WIDE_WORD_GAP = 1.0  # between pieces that were drawn one after the other
+_JUSTIFIED_GAP = 4.0
+_LABEL_GAP = 4.0
+_LABEL = re.compile(
+    rf"[{BULLETS}☐☒☑\ue000-\uf8ff]|\(?(?:\d{{1,2}}|[a-zA-Z]|[ivx]{{1,4}})[.)]|\[\d+\]"
+)
+_DIGIT = re.compile(r"\d")
+
+
+def welded(lines: list[Line]) -> list[Line]:
+    result: list[Line] = []
+    for row in rows_of(_with_initials(lines)):
+        result += row if len(row) == 1 else map(joined, _stretches(row))
+    return result
+
+
+def _with_initials(lines: list[Line]) -> Iterator[Line]:
+    """A drop cap is the first letter of the line that is drawn next."""
+    initial = None
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        if initial:
+            links = [(start + 1, end + 1, target) for start, end, target in line.links]
+            line = replace(line, text=initial.text + line.text, left=initial.left, links=links)
+            initial = None
+        elif len(line.text) == 1 and following and _is_initial(line, following):
+            initial = line
+            continue
+        yield line
+
+
+def _is_initial(letter: Line, line: Line) -> bool:
+    return (
+        letter.text.isupper()
+        and line.text[:1].isalpha()
+        and letter.size > 1.8 * line.size
+        and letter.top < line.base < letter.base - 0.5 * line.size
+        and abs(line.left - letter.right) < line.size
+    )
+
+
+def _stretches(row: list[Line]) -> Iterator[list[Line]]:
+    gaps = [(b.left - a.right) / min(a.size, b.size) for a, b in pairwise(row)]
+    stretch = [row[0]]
+    for index, gap in enumerate(gaps):
+        before, line = row[index], row[index + 1]
+        in_turn = 0 < line.order - before.order <= 1
+        if (
+            gap < _WORD_GAP
+            or (in_turn and gap < _JUSTIFIED_GAP and _is_word_gap(row, gaps, index))
+            or (gap < _LABEL_GAP and len(stretch) == 1 and _is_label(before, line))
+        ):
+            stretch.append(line)
+        else:
+            yield stretch
+            stretch = [line]
+    yield stretch
+
+
+def _is_label(label: Line, line: Line) -> bool:
+    return bool(_LABEL.fullmatch(label.text)) and not _LABEL.fullmatch(line.text)
+
+
+def _is_word_gap(row: list[Line], gaps: list[float], index: int) -> bool:
+    """Justifying a line widens all its spaces alike. A table's gaps go by its cells' widths."""
+    before, after, gap = row[index].text, row[index + 1].text, gaps[index]
+    runs_on = after[0].islower() and not before[-1].isdigit()
+    if gap < _WIDE_WORD_GAP and (runs_on or before[-1] in ".,;:?!"):
+        return True
+    if " " in before + after or (_DIGIT.search(before) and _DIGIT.search(after)):
+        return False
+    start = max(index - 1, 0)
+    beside = gaps[start:index] + gaps[index + 1 : index + 2]
+    in_lower_case = any(line.text[0].islower() for line in row[start : index + 3])
+    return in_lower_case and any(abs(other - gap) < 0.02 for other in beside)
