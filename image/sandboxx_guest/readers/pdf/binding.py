@@ -5,6 +5,7 @@ arguments on under the same names, so all that is needed of it is a class for ea
 The classes replace PyMuPDF's own, so that package cannot be used in the same process.
 """
 
+import codecs
 import importlib
 import importlib.util
 import os
@@ -71,6 +72,8 @@ def _register(name: str, fields: str) -> None:
     getattr(mupdf, f"{name}_swigregister")(type(name, (), members))
 
 
+# The module decodes names and messages with a handler of this name.
+codecs.register_error("surrogateescape_mupdf", codecs.replace_errors)
 mupdf, extra = _import_extensions()
 for _name, _fields in _TYPES.items():
     _register(_name, _fields)

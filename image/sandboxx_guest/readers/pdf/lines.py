@@ -5,7 +5,7 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from sandboxx_guest.output.styling import lowered, raised, struck
 from sandboxx_guest.readers.pdf.cutting import ACCENTS, LETTER_SPACED, Cuts, Seen, Stretch, recut
@@ -56,7 +56,10 @@ class LineMaker:
     ) -> None:
         self._printed = printed
         self._page = page
-        self._rules = rules
+        self._shown = [
+            line for line in printed.lines if line["spans"] and overlaps(line["bbox"], page)
+        ]
+        self._rules = rules = Rules(rules.across, sorted([*rules.down, *_tab_stops(self._shown)]))
         self._heights = [rule.at for rule in rules.across]
         self._walls = [rule.at for rule in rules.down]
         self._links = links
@@ -66,11 +69,7 @@ class LineMaker:
     def lines(self) -> Lines:
         self._name_ligatures()
         found: Lines = defaultdict(list)
-        shown = [
-            line
-            for line in self._printed.lines
-            if line["spans"] and overlaps(line["bbox"], self._page)
-        ]
+        shown = self._shown
         doubled, seen = _overprinted(shown), Seen()
         order = 0
         for index, raw in enumerate(shown):
@@ -218,6 +217,22 @@ def _styled(spans: list[Span], main: Span, angle: int) -> tuple[str, list[LinkSp
             links.append((start, start + len(core), target))
         text += part
     return text.rstrip(), links
+
+
+def _tab_stops(lines: list[RawLine]) -> Iterator[Rule]:
+    """MuPDF joins two cells that nearly touch. Other rows show where the second starts."""
+    starts: dict[int, list[Span]] = defaultdict(list)
+    for before, line in pairwise(lines):
+        span = line["spans"][0]
+        x, y = span["origin"]
+        if abs(y - before["spans"][0]["origin"][1]) < 1 and before["bbox"][2] < x < 1e6:
+            starts[round(2 * x)].append(span)
+    for spans in starts.values():
+        if len(spans) > 1:
+            bases, size = [span["origin"][1] for span in spans], spans[0]["size"]
+            yield Rule(
+                spans[0]["origin"][0] - 0.1 * size, min(bases) - 5 * size, max(bases) + 5 * size
+            )
 
 
 def _overprinted(lines: list[RawLine]) -> set[int]:

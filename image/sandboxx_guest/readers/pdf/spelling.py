@@ -17,12 +17,15 @@ _RADICALS = {code: normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6
     )
 )
 _MISNAMED = re.compile("[\u2e80-\u2fd5\uf020-\uf0ff]")
+_DOUBLED = re.compile(r"([\U0001d400-\U0001d7ff])\1")  # as Word names its formulas' letters
 _SYMBOL_FONT = re.compile(r"(?i)symbol|wingdings(?![ -]?3)[ -]?(2)?")
 _LIGATURES = {code: normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _LIGATURE_NAME = re.compile(r"(?:[A-Za-z]_)+[a-z]|ff?[filt]|t[ti]")
 
 
 def respelled(text: str, font: str) -> str:
+    if "CambriaMath" in font:
+        return _DOUBLED.sub(r"\1", text)
     if not _MISNAMED.search(text):
         return text
     if found := _SYMBOL_FONT.search(font):

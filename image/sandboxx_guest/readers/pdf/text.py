@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from sandboxx_guest.output.blocks import Block, Paragraph
 from sandboxx_guest.readers.pdf.lines import LineMaker, Lines, PageLink, turned
 from sandboxx_guest.readers.pdf.printed import Drawing, Printed
 from sandboxx_guest.readers.pdf.scripts import needs_glyphs
+from sandboxx_guest.readers.pdf.shapes import add_bullets, rules_and_grounds
 from sandboxx_guest.readers.pdf.structure.line import Box, Line, reads_right_to_left
 from sandboxx_guest.readers.pdf.structure.page import arranged
 from sandboxx_guest.readers.pdf.structure.ruled import Rule, Rules, rules_of
 
 EVERYWHERE = (-1e9, -1e9, 1e9, 1e9)
 _MOST_LINES = 20_000
-_MOST_BOXES = 20_000
-_WHITE = 0xFFFFFF
 
 
 class PageText:
@@ -40,8 +40,9 @@ class PageText:
             self.lines = glyph_lines(printed.draw, self.page, links)
             return
         edges = [Rule(x, box[1], box[3]) for box in fields for x in box[::2]]
-        rules = Rules(self._rules.across, sorted(self._rules.down + edges))
-        self.lines = LineMaker(printed, self.page, rules, links).lines()
+        across, down = rules_of(chain(*self._drawn))
+        self.lines = LineMaker(printed, self.page, Rules(across, down + edges), links).lines()
+        add_bullets(self.lines.get(0, []), printed.shapes)
 
     @cached_property
     def text(self) -> str:
@@ -51,20 +52,8 @@ class PageText:
         return "\n".join(line.text for lines in self.lines.values() for line in lines)
 
     @cached_property
-    def _boxes(self) -> list[Box]:
-        """Of the shapes that can be a table's rules or backgrounds."""
-        boxes = [
-            shape["bbox"]
-            for shape in self.printed.shapes
-            if shape["isrect"]
-            and shape["alpha"]
-            and (shape["color"] != _WHITE or _is_thin(shape["bbox"]))
-        ]
-        return boxes if len(boxes) <= _MOST_BOXES else []
-
-    @cached_property
-    def _rules(self) -> Rules:
-        return rules_of(self._boxes)
+    def _drawn(self) -> tuple[list[Box], list[Box]]:
+        return rules_and_grounds(self.printed.shapes, self.page)
 
     def blocks(self, values: Sequence[Line] = ()) -> list[Block]:
         """`values` are further level lines. Where no structure is found, the lines are given."""
@@ -83,23 +72,13 @@ class PageText:
         is_clear = lengths[main] > 0.8 * sum(lengths.values())
         for angle in sorted(lines, key=lambda a: (not (is_clear and a == main), lines[a][0].order)):
             found, page = lines[angle], turned(self.page, angle)
-            boxes = [turned(box, angle) for box in self._boxes] if angle == main and angle else []
-            rules = self._rules if angle == main == 0 else rules_of(boxes)
+            drawn = [
+                [turned(box, angle) for box in boxes if angle == main] for boxes in self._drawn
+            ]
             if reads_right_to_left("".join(line.text for line in found)):
                 found = [replace(line, left=-line.right, right=-line.left) for line in found]
-                rules = _mirrored(rules)
-            yield from arranged(found, rules, page)
-
-
-def _is_thin(box: Box) -> bool:
-    return min(box[2] - box[0], box[3] - box[1]) < 3
-
-
-def _mirrored(rules: Rules) -> Rules:
-    return Rules(
-        [Rule(at, -end, -start) for at, start, end in rules.across],
-        [Rule(-at, start, end) for at, start, end in reversed(rules.down)],
-    )
+                drawn = [[(-x1, y0, -x0, y1) for x0, y0, x1, y1 in boxes] for boxes in drawn]
+            yield from arranged(found, drawn[0], drawn[1], page)
 
 
 def drawn_text(draw: Drawing) -> str:

@@ -12,6 +12,7 @@ from sandboxx_guest.readers.pdf.structure.ruled import Rule, is_figure, plainest
 _MOST_COLUMNS = 60
 _NUMBERING = re.compile(r"\W*(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[IVX]+|[ivx]+)?\W*|[⁰¹²³⁴-⁹]+")
 _PAGE_NUMBER = re.compile(r"[. ]*(\d{1,4}|[ivxl]+)")
+_EQUATION_NUMBER = re.compile(r"\((?:\w+\.)*\d{1,2}[a-z]?\)")
 
 Span = list[float]  # a column's left and right
 Record = dict[int, list[Line]]  # a row's lines, by column
@@ -21,6 +22,9 @@ def aligned_table(lines: list[Line], rules: list[Rule], joiner: Joiner) -> Table
     rows = rows_of(lines)
     if any(line.table for line in lines) or max(map(len, rows)) > _MOST_COLUMNS:
         return None
+    size = median(line.size for line in lines)
+    if 5 * sum(not 0.75 < line.size / size < 1.3 for line in lines) > len(lines):
+        return None  # a table is set in one size of type
     columns = _columns(rows)
     if not 2 <= len(columns) <= _MOST_COLUMNS:
         return None
@@ -76,8 +80,9 @@ def _columns(rows: list[list[Line]]) -> list[Span]:
 
 
 def _dividers(rules: list[Rule], columns: list[Span]) -> list[float]:
-    start, end = columns[-1][0], columns[-2][1]
-    return [rule.at for rule in rules if rule.start < end and rule.end > start]
+    """An underline is no wider than its text."""
+    start, end = columns[-1]
+    return [rule.at for rule in rules if rule.start < start - 1 and rule.end > end - 1]
 
 
 def _records(rows: list[Record], dividers: list[float]) -> list[Record]:
@@ -120,7 +125,9 @@ def _is_table(records: list[Record], width: int) -> bool:
     full = [record for record in records if len(record) > 1]
     if len(full) < (2 if width > 2 else 3) or 2 * len(full) < len(records):
         return False
-    if sum(map(len, full)) < 0.55 * width * len(full):
+    if sum(map(len, full)) < 0.55 * width * len(full) or 3 * sum(map(_is_level, full)) < 2 * len(
+        full
+    ):
         return False
     columns = [[record[c][0] for record in full if c in record] for c in range(width)]
     if 4 * sum(map(_is_aligned, columns)) < 3 * width:
@@ -129,9 +136,22 @@ def _is_table(records: list[Record], width: int) -> bool:
     is_numbered = all(map(_NUMBERING.fullmatch, texts[0]))
     if width == 2 and (is_numbered or 2 * sum(t.endswith(":") for t in texts[0]) > len(full)):
         return False  # a list, or labels with their values
+    if all(map(_EQUATION_NUMBER.fullmatch, texts[-1])):
+        return False
     if width - is_numbered == 2 and _are_page_numbers(texts[-1]):
         return False
     return any(letter.isalpha() for column in texts for text in column for letter in text)
+
+
+def _is_level(record: Record) -> bool:
+    """Whether most of its cells share their first baseline, their last or their middle."""
+    cells = list(record.values())
+    for share in (0, 1, 0.5):
+        bases = sorted(cell[0].base + share * (cell[-1].base - cell[0].base) for cell in cells)
+        close = sum(abs(base - bases[len(bases) // 2]) < 0.25 * cells[0][0].size for base in bases)
+        if close >= max(2, 0.6 * len(cells)):
+            return True
+    return False
 
 
 def _is_aligned(lines: list[Line]) -> bool:

@@ -16,15 +16,14 @@ from sandboxx_guest.readers.pdf.structure.line import (
     bounds,
     by_left,
     by_order,
-    is_unspaced,
     joined,
     rows_of,
     standing_for,
 )
+from sandboxx_guest.readers.pdf.structure.paragraphs import is_prose
 from sandboxx_guest.readers.pdf.structure.ruled import Rule, is_figure
 
-_NARROWEST_GUTTER = 0.5
-_NARROWEST_PROSE = 9
+_NARROWEST_GUTTER = 0.33
 _DEEPEST = 12
 _MOST_WORK = (
     400_000  # lines and gaps looked at. Counted, not timed, so that a page always reads alike
@@ -124,6 +123,8 @@ class Flow:
         self._work -= 10 * len(lines)
         if table := aligned_table(lines, self._rules, self._joiner):
             return first, last, iter([[standing_for(table, lines, bounds(lines))]])
+        if min(len(left), len(right)) > 1 and not _share_baselines(left, right):
+            return start, end, self._columns(bands[start:end], gutter.x, depth + 1)
         return None
 
     def _columns(self, bands: list[Band], x: float, depth: int) -> Iterator[list[Line]]:
@@ -202,26 +203,20 @@ def _are_columns(left: list[Line], right: list[Line]) -> bool:
     sides = [line in on_left for line in sorted(left + right, key=by_order)]
     crossings = sum(a and not b for a, b in pairwise(sides))
     fewer = min(len(before), len(after))
-    if _is_prose(before) and _is_prose(after):
+    if is_prose(before) and is_prose(after):
         return crossings < 3 or crossings > 0.7 * fewer or crossings < 0.1 * fewer
     is_level = sum(abs(a.base - b.base) < 0.25 * a.size for a, b in pairs) >= 0.7 * fewer
     if crossings >= max(2, 0.15 * fewer) or fewer == 1:
         return not is_level and len(pairs) < 0.5 * fewer and crossings < 0.5 * fewer + 1
     are_values = sum(a.text.endswith(":") or is_figure(b.text) for a, b in pairs)
-    is_grid = median(map(len, rows)) >= 3 and not (_is_prose(before) or _is_prose(after))
+    is_grid = median(map(len, rows)) >= 3 and not (is_prose(before) or is_prose(after))
     return not (is_level and (2 * are_values > len(pairs) or is_grid))
 
 
-def _is_prose(lines: list[Line]) -> bool:
-    """Its lines fill their column, and sentences run on from one to the next."""
-    if len(lines) < 3:
-        return False
-    widths = sorted((line.right - line.left) / line.size for line in lines)
-    measure = widths[len(widths) * 3 // 4]
-    full = sum(width > 0.8 * measure for width in widths)
-    running = sum(line.text[0].isalpha() and not line.text[0].isupper() for line in lines)
-    wordy = sum(" " in line.text or is_unspaced(line.text[0]) for line in lines)
-    return measure > _NARROWEST_PROSE and 2 * min(full, wordy, 2 * running) >= len(lines)
+def _share_baselines(left: list[Line], right: list[Line]) -> bool:
+    ones, others = ({round(line.base) for line in side} for side in (left, right))
+    shared = sum(bool(others & {base - 1, base, base + 1}) for base in ones)
+    return 2 * shared >= min(len(ones), len(others))
 
 
 def _table_bands(

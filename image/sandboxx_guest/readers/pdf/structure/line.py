@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from sandboxx_guest.output.blocks import Content, Inline, Link, Table
+from sandboxx_guest.output.styling import raised
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 LinkSpan = tuple[int, int, str]  # start and end in a text, and the target
 
-BULLETS = "•◦▪▫■□●○◆◇♦❖➢➤►▶▸‣⁃∙·✓✔❑❒➔→"
+BULLETS = "•◦▪▫■□●○◆◇♦❖➢➤►▶▸‣⁃∙·✓✔❑❒➔→⮚"
 _UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _RIGHT_TO_LEFT = re.compile("[\u05d0-\u08ff]")
 _LAST_WORD = re.compile(r"[\w-]*\Z")
@@ -90,8 +91,11 @@ def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
 
 
 def _is_level_with(upper: Line, lower: Line) -> bool:
-    reach = 0.5 * (upper.size if upper.size < lower.size else lower.size)
-    return lower.base - upper.base < reach and not (upper.table or lower.table)
+    """A note's mark is raised by about half the size of the type that it follows."""
+    step = lower.base - upper.base
+    is_mark = len(upper.text) < 4 and 0.4 < upper.size / lower.size < 0.9
+    is_near = step < 0.7 * lower.size if is_mark else step < 0.5 * min(upper.size, lower.size)
+    return is_near and not (upper.table or lower.table)
 
 
 def joined(row: Sequence[Line]) -> Line:
@@ -103,6 +107,13 @@ def joined(row: Sequence[Line]) -> Line:
     links: list[LinkSpan] = []
     length, spread = 0, False
     for before, line in zip([None, *row], row, strict=False):
+        text = line.text
+        if (
+            line.size < 0.9 * main.size
+            and main.base - line.base > 0.2 * main.size
+            and not line.links
+        ):
+            text = raised(text) if len(text) < 8 else text
         if before:
             gap = (line.left - before.right) / main.size
             spread = spread or gap > 3
@@ -115,8 +126,8 @@ def joined(row: Sequence[Line]) -> Line:
                 texts.append(" ")
                 length += 1
         links += ((start + length, end + length, target) for start, end, target in line.links)
-        texts.append(line.text)
-        length += len(line.text)
+        texts.append(text)
+        length += len(text)
     worded = [line for line in row if any(map(str.isalpha, line.text))] or row
     return replace(
         main,

@@ -11,8 +11,25 @@ LIST_LABEL = re.compile(
     rf"([{BULLETS}\ue000-\uf8ff]) ?(?=\S)"
     r"|([-–*☐☒☑]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})\)|(?:\d{1,3}|[a-z]|[ivx]{1,4})\.) +(?=\S)"
 )
+CAPTION = re.compile(
+    r"(?i)(?:fig(?:ure|ura)?|tab(?:le|elle|leau|la)?|abb(?:ildung)?|chart|diagram|graph|exhibit|plate"
+    r"|photo|image|map|listing|рис(?:унок)?|таблица|[図表图])\.? ?(?:[a-z]?[.-]?\d|[ivx]+\b|:)"
+)
+_NARROWEST_PROSE = 9
 _SINGLE_SPACING = 1.25
 _SENTENCE_ENDS = ".!?:。"
+
+
+def is_prose(lines: list[Line]) -> bool:
+    """Its lines fill their column, and sentences run on from one to the next."""
+    if len(lines) < 3:
+        return False
+    widths = sorted((line.right - line.left) / line.size for line in lines)
+    measure = widths[len(widths) * 3 // 4]
+    full = sum(width > 0.8 * measure for width in widths)
+    running = sum(line.text[0].isalpha() and not line.text[0].isupper() for line in lines)
+    wordy = sum(" " in line.text or is_unspaced(line.text[0]) for line in lines)
+    return measure > _NARROWEST_PROSE and 2 * min(full, wordy, 2 * running) >= len(lines)
 
 
 def usual_leading(runs: list[list[Line]]) -> float:
@@ -27,15 +44,27 @@ def usual_leading(runs: list[list[Line]]) -> float:
     return steps.most_common(1)[0][0] / 20 if steps else _SINGLE_SPACING
 
 
-def paragraphs(run: list[Line], leading: float) -> Iterator[list[Line]]:
-    margin = max(line.right for line in run)
-    paragraph = [run[0]]
-    for before, line in pairwise(run):
-        if _starts_paragraph(paragraph, before, line, leading, margin):
+def paragraphs(runs: list[list[Line]], leading: float) -> Iterator[list[Line]]:
+    """One may go on in the next column."""
+    paragraph: list[Line] = []
+    for run in runs:
+        margin = max(line.right for line in run)
+        if paragraph and not _goes_on(paragraph[-1], run[0]):
             yield paragraph
             paragraph = []
-        paragraph.append(line)
-    yield paragraph
+        paragraph.append(run[0])
+        for before, line in pairwise(run):
+            if _starts_paragraph(paragraph, before, line, leading, margin):
+                yield paragraph
+                paragraph = []
+            paragraph.append(line)
+    if paragraph:
+        yield paragraph
+
+
+def _goes_on(before: Line, line: Line) -> bool:
+    is_open = len(before.text) > 20 and before.text[-1] not in _SENTENCE_ENDS
+    return is_open and line.text[:1].islower() and before.size == line.size
 
 
 def leaves_room(line: Line, following: Line, margin: float) -> bool:
@@ -69,6 +98,8 @@ def _starts_paragraph(
         return False
     if step > leading * 1.2 + 0.05 and len(paragraph) > 1:
         return step > 1.15 * (before.base - paragraph[-2].base) / size
+    if len(before.text) > 40:  # the paragraph may be narrower than its column
+        margin = max(line.right, *(other.right for other in paragraph[-3:]))
     if before.font != line.font or before.colour != line.colour:
         return leaves_room(before, line, margin)
     indent = (line.left - before.left) / size

@@ -8,16 +8,23 @@ from typing import NamedTuple
 
 from sandboxx_guest.output.blocks import Block, Paragraph
 from sandboxx_guest.readers.pdf.structure.line import Joiner, Line
-from sandboxx_guest.readers.pdf.structure.paragraphs import LIST_LABEL, leaves_room
+from sandboxx_guest.readers.pdf.structure.paragraphs import CAPTION, LIST_LABEL, leaves_room
 
-_CAPTION = re.compile(
-    r"(?i)(?:fig(?:ure|ura)?|tab(?:le|elle|leau|la)?|abb(?:ildung)?|chart|diagram|graph|exhibit|plate"
-    r"|photo|image|map|listing|рис(?:унок)?|таблица|[図表图])\.? ?(?:[a-z]?[.-]?\d|[ivx]+\b|:)"
-)
 _CREDIT = re.compile(r"(?i)(?:sources?|notes?|quelle)\s?:")
 _SECTION = re.compile(r"(?:(\d{1,2}(?:\.\d{1,2})*)\.?|[A-Z](?:\.\d+)+\.?|[IVX]+\.|[A-Z]\.) +(?=\w)")
+_DIVISION = re.compile(
+    r"(?i)(?:chapter|part|appendix|kapitel|chapitre|cap[ií]tulo) \w{1,5}\.?|\d{1,2}"
+)
+_DATE = re.compile(
+    r"(?i)(?:\d\d?\.? )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? (?:\d\d?, )?\d{4}"
+)
+_STOCK_TITLE = re.compile(
+    r"(?i)(?:table of )?contents|abstract|introduction|conclusions?|references|bibliography"
+    r"|acknowledge?ments|preface|foreword"
+)
 _WORD = re.compile(r"[^\W\d_]{3}|[\u2e80-\ud7ff]{2}")
-_CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}|[=<>≤≥]|https?:|www\.|@")
+_LEADER = re.compile(r"(?:\. ?){4}|……")  # in a table of contents
+_FORMULA_OR_ADDRESS = re.compile(r"[=<>≤≥@]|https?:|www\.")
 _GAP = Paragraph("")
 
 
@@ -59,7 +66,7 @@ def blocks_of(
         block: Block
         if first.table:
             block = first.table
-        elif _CAPTION.match(first.text) and (len(lines) < 4 or first.size < body.size):
+        elif CAPTION.match(first.text) and (len(lines) < 4 or first.size < body.size):
             block = Paragraph(joiner.content(lines), "caption")
         elif first not in marginal and _is_heading(lines, before, after, body):
             block = Paragraph(joiner.content(lines, " "), "heading", _level(first, body))
@@ -110,9 +117,29 @@ def _is_heading(
         return False
     text = " ".join(line.text for line in lines)
     label = LIST_LABEL.match(text)
+    below = after[0] if after else None
+    if _DIVISION.fullmatch(text) and below:  # the number above a chapter's title
+        return ratio > 1.3 or not text.isdigit()
+    if _STOCK_TITLE.fullmatch(text) and text[0].isupper() and below:
+        return True
+    if text[-1].isdigit() and any(_LEADER.search(near[0].text) for near in (before, after) if near):
+        return False
+    if _DATE.fullmatch(text) or (
+        below
+        and not below.table
+        and below.size > 1.4 * first.size
+        and below.base > first.base
+        and len(below.text) > 10
+    ):
+        return False  # what stands above larger type only announces it
     if len(text) > 200 or not _WORD.search(text) or (label and label[1]):
         return False
-    if _CONTENTS_ENTRY.search(text) or _CREDIT.match(text) or text[-1] in ",;":
+    if (
+        _LEADER.search(text)
+        or _FORMULA_OR_ADDRESS.search(text)
+        or _CREDIT.match(text)
+        or text[-1] in ",;"
+    ):
         return False
     if first.spread and not (_SECTION.match(text) and not text[-1].isdigit()):
         return False
@@ -122,16 +149,15 @@ def _is_heading(
     is_sentence = text[-1] == "." and words > 8
     if ratio >= 1.15:
         return not is_sentence or ratio > 1.5
-    if not after or is_sentence or words > 16:
+    if not (after and below) or is_sentence or words > 16:
         return False
-    below = after[0]
-    if before and _CAPTION.match(before[0].text) and len(before[0].text) < 14:
+    if before and CAPTION.match(before[0].text) and len(before[0].text) < 14:
         return False  # the caption's title
     heads_text = below.size > 0.85 * body.size and (
         len(below.text) > 30 or bool(below.table) or len(after) > 1 or below.bold
     )
     if all(line.bold for line in lines) and not body.bold:
-        return heads_text or bool(LIST_LABEL.match(below.text))
+        return heads_text or text.isupper() or bool(LIST_LABEL.match(below.text))
     space_above = (first.base - before[-1].base) / first.size if before else 9
     if not heads_text or text[-1] in ".:" or 0 < space_above < 1.6:
         return False

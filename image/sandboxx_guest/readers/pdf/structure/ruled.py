@@ -97,8 +97,35 @@ class _Grid:
         across, down = lattice
         self.xs = _positions(down, across)
         self.ys = _positions(across, down)
-        self.box = self.xs[0], self.ys[0], self.xs[-1], self.ys[-1]
         self._across, self._down = _by_position(across), _by_position(down)
+
+    @property
+    def box(self) -> Box:
+        return self.xs[0], self.ys[0], self.xs[-1], self.ys[-1]
+
+    def take_in_headings(self, lines: list[Line]) -> None:
+        """A table with no frame around it may have its headings above its first rule."""
+        left, top, right, _ = self.box
+        above = [
+            x
+            for x in lines
+            if top - 2 * x.size < x.base < top and left < x.right and x.left < right
+        ]
+        if left in self._down or not above:
+            return
+        row = rows_of(above)[-1]
+        if len({self.place(line)[1] for line in row}) == len(row) >= max(len(self.xs) - 2, 2):
+            self.ys.insert(0, min(line.top for line in row))
+
+    def keeps_apart(self, lines: list[Line]) -> bool:
+        """Whether they stand side by side in columns of their own, though no rule parts them."""
+        columns = {line: self.place(line)[1] for line in lines}
+        fit = all(line.right < self.xs[column + 1] + 1 for line, column in columns.items())
+        return fit and any(
+            columns[a] != columns[b] and b.left - a.right > a.size
+            for row in rows_of(lines)
+            for a, b in pairwise(row)
+        )
 
     def cells(self) -> dict[Place, tuple[int, int]]:
         """The rows and columns that each cell covers, by its first place."""
@@ -154,6 +181,7 @@ def with_ruled_tables(lines: list[Line], rules: Rules, joiner: Joiner) -> list[L
     for grid in sorted(grids, key=lambda grid: grid.xs[-1] - grid.xs[0]):  # inner ones first
         if min(len(grid.xs), len(grid.ys)) < 3 or len(grid.xs) * len(grid.ys) > _MOST_PLACES:
             continue
+        grid.take_in_headings(lines)
         left, top, right, bottom = grid.box
         inside = [
             line
@@ -184,6 +212,15 @@ def _table(grid: _Grid, lines: list[Line], joiner: Joiner) -> Table | None:
         place = owner[grid.place(line)]
         held[place].append(line)
         crossing += line.right > grid.xs[place[1] + cells[place][1]] + line.size
+    for (row, first), (height, width) in list(cells.items()):
+        if width > 1 and (row, first) in held and grid.keeps_apart(held[row, first]):
+            cells |= {(row, first + step): (height, 1) for step in range(width)}
+            for line in held.pop((row, first)):
+                held[row, grid.place(line)[1]].append(line)
+    if 2 * len({row for (row, _), cell in held.items() if _has_columns(cell)}) > len(
+        {row for row, _ in held}
+    ):
+        return None  # its rules show only some of its columns
     # Padding and double rules make rows and columns in which no text starts.
     rows, columns = (sorted({place[axis] for place in held}) for axis in (0, 1))
     if (
@@ -211,6 +248,17 @@ def _table(grid: _Grid, lines: list[Line], joiner: Joiner) -> Table | None:
                 bisect_left(rows, row + height) - bisect_left(rows, row),
             )
     return Table([[plainest(cell) for cell in row] for row in table])
+
+
+def _has_columns(cell: list[Line]) -> bool:
+    return any(
+        b.left - a.right > 1.5 * a.size
+        and len(a.text) > 1
+        and is_figure(a.text)
+        and is_figure(b.text)
+        for row in rows_of(cell)
+        for a, b in pairwise(row)
+    )
 
 
 def plainest(cell: str | Cell) -> str | Cell:

@@ -1,12 +1,14 @@
 """Put together the pieces in which a line was drawn."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from sandboxx_guest.readers.pdf.structure.line import BULLETS, Line, joined, rows_of
 
+_NARROWEST_CELL_GAP = 0.33
 _WORD_GAP = 0.55
 _WIDE_WORD_GAP = 1.0  # between pieces that were drawn one after the other
 _JUSTIFIED_GAP = 4.0
@@ -18,9 +20,17 @@ _DIGIT = re.compile(r"\d")
 
 
 def welded(lines: list[Line]) -> list[Line]:
+    rows = rows_of(_with_initials(lines))
+    starts = Counter(
+        round(2 * b.left)
+        for row in rows
+        for a, b in pairwise(row)
+        if b.left - a.right > 0.8 * a.size
+    )
+    tab_stops = {x for x, count in starts.items() if count > 1}
     result: list[Line] = []
-    for row in rows_of(_with_initials(lines)):
-        result += row if len(row) == 1 else map(joined, _stretches(row))
+    for row in rows:
+        result += row if len(row) == 1 else map(joined, _stretches(row, tab_stops))
     return result
 
 
@@ -48,15 +58,16 @@ def _is_initial(letter: Line, line: Line) -> bool:
     )
 
 
-def _stretches(row: list[Line]) -> Iterator[list[Line]]:
+def _stretches(row: list[Line], tab_stops: set[int]) -> Iterator[list[Line]]:
     gaps = [(b.left - a.right) / min(a.size, b.size) for a, b in pairwise(row)]
     stretch = [row[0]]
     for index, gap in enumerate(gaps):
         before, line = row[index], row[index + 1]
         in_turn = 0 < line.order - before.order <= 1
+        is_cell = gap < _WIDE_WORD_GAP and round(2 * line.left) in tab_stops
         if (
-            gap < _WORD_GAP
-            or (in_turn and gap < _JUSTIFIED_GAP and _is_word_gap(row, gaps, index))
+            gap < (_NARROWEST_CELL_GAP if is_cell else _WORD_GAP)
+            or (in_turn and not is_cell and gap < _JUSTIFIED_GAP and _is_word_gap(row, gaps, index))
             or (gap < _LABEL_GAP and len(stretch) == 1 and _is_label(before, line))
         ):
             stretch.append(line)

@@ -1,0 +1,51 @@
+"""Tables that are set between level rules, with none between their columns."""
+
+from bisect import bisect
+from collections import defaultdict
+from functools import partial
+from itertools import chain, groupby
+
+from sandboxx_guest.readers.pdf.structure.aligned import aligned_table
+from sandboxx_guest.readers.pdf.structure.line import Joiner, Line, bounds, rows_of, standing_for
+from sandboxx_guest.readers.pdf.structure.paragraphs import CAPTION, is_prose
+from sandboxx_guest.readers.pdf.structure.ruled import Rule
+
+_SHORTEST = 80  # points
+_MOST_WIDTHS = 30
+
+
+def with_framed_tables(lines: list[Line], rules: list[Rule], joiner: Joiner) -> list[Line]:
+    """The lines, with one that stands for each table in place of those in it."""
+    alike: dict[tuple[int, int], list[Rule]] = defaultdict(list)
+    for rule in rules:
+        if rule.end - rule.start > _SHORTEST:
+            alike[round(rule.start / 4), round(rule.end / 4)].append(rule)
+    for frame in [frame for frame in alike.values() if len(frame) > 1][:_MOST_WIDTHS]:
+        heights, (_, left, right) = [rule.at for rule in frame], frame[0]
+        slabs: list[list[Line]] = [[] for _ in range(len(frame) + 1)]
+        for line in lines:
+            if line.left < right and left < line.right:
+                slabs[bisect(heights, (line.top + line.bottom) / 2)].append(line)
+        for is_tabular, group in groupby(slabs[1:-1], partial(_is_tabular, left, right)):
+            inside = list(chain(*group))
+            if is_tabular and inside and (table := aligned_table(inside, rules, joiner)):
+                taken = set(inside)
+                lines = [line for line in lines if line not in taken]
+                lines.append(standing_for(table, inside, bounds(inside)))
+    return lines
+
+
+def _is_tabular(left: float, right: float, slab: list[Line]) -> bool:
+    """Rules of one width also stand around a page's text, and around two tables and all between."""
+    if any(
+        line.table or line.left < left - 4 or line.right > right + 4 or CAPTION.match(line.text)
+        for line in slab
+    ):
+        return False
+    rows = rows_of(slab)
+    alone = [row[0] for row in rows if len(row) == 1]
+    if len(rows) > 1 and any(line.right - line.left > 0.75 * (right - left) for line in alone):
+        return False
+    if len(rows) > 8 and is_prose([row[0] for row in rows]):
+        return False
+    return len(alone) < len(rows) or len(rows) < 3
