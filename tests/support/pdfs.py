@@ -66,3 +66,29 @@ def warned(result):
 
 def attempts(result):
     return [(attempt.reader, attempt.outcome) for attempt in result.attempts]
+
+
+def at(x, y, text, size=10, font="F1"):
+    """Text whose baseline starts `x` points from the left of the page and `y` from its top."""
+    return f"BT /{font} {size} Tf {x} {792 - y} Td ({text}) Tj ET\n"
+
+
+def stacked(x, y, lines, size=10):
+    return "".join(at(x, y + 1.2 * size * n, line, size) for n, line in enumerate(lines))
+
+
+def rule(x0, y0, x1, y1):
+    return f"{x0} {792 - y0} m {x1} {792 - y1} l S\n"
+
+
+def filled(colour, x, y, width, height):
+    return f"q {colour} rg {x} {792 - y - height} {width} {height} re f Q\n"
+
+
+def drawn(content, face="Helvetica-Bold", **page):
+    """A PDF of one page, whose font F2 has that face."""
+    pdf = Pdf()
+    pdf.page(
+        pdf.stream(content), font=pdf.add(f"<<{HELVETICA.replace('Helvetica', face)}>>"), **page
+    )
+    return pdf.save()

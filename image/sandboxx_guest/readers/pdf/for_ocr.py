@@ -11,7 +11,7 @@ from sandboxx_guest.readers.pdf.binding import mupdf
 from sandboxx_guest.readers.pdf.mupdf import Log, Page, grey_bytes, page_box
 from sandboxx_guest.readers.pdf.opening import count_pages, open_document
 from sandboxx_guest.readers.pdf.printed import page_drawing
-from sandboxx_guest.readers.pdf.text import drawn_text
+from sandboxx_guest.readers.pdf.text import PageText
 
 
 class PdfPictures:
@@ -44,12 +44,16 @@ class PdfPictures:
         width, height = mupdf.fz_pixmap_width(pixmap), mupdf.fz_pixmap_height(pixmap)
         return width, height, grey_bytes(pixmap)
 
+    def text(self, index: int) -> str:
+        """The lines that a page has as text, such as a stamp on a scan."""
+        page = self._page(index)
+        return PageText(page_drawing(page), page_box(page)).text
+
     def asides(self, index: int) -> Iterator[Block]:
         """Annotations, form values and bookmarks. Call it inside `out.page`, for it may warn."""
-        page = self._page(index)
-        yield from notes.Annotations(page).blocks(self._out)
+        yield from notes.Annotations(self._page(index)).blocks(self._out)
         if titles := self._bookmarks.get(index + 1):
-            yield from notes.new_titles(titles, drawn_text(page_drawing(page)))
+            yield from notes.new_titles(titles, self.text(index))
         if index + 1 == self.page_count:
             with self._out.part("the form"):
                 yield from forms.unplaced_values(self._pdf)

@@ -5,7 +5,17 @@ import pytest
 from generators.writers.pdf import Pdf
 from support import commands
 from support.commands import FILES
-from support.pdfs import add_noise, add_scan, annotated, attempts, encrypted, texts, warned
+from support.pdfs import (
+    add_noise,
+    add_scan,
+    annotated,
+    at,
+    attempts,
+    drawn,
+    encrypted,
+    texts,
+    warned,
+)
 
 COLUMNS = FILES / "printed" / "columns-chromium.pdf"
 TABLE = (
@@ -20,8 +30,7 @@ def steps(text):
 
 def test_columns_are_put_in_reading_order_and_no_word_changes(read):
     plain, arranged = read(COLUMNS), read(COLUMNS, layout=True)
-    assert steps(plain.text) == ["Third", "Fourth", "First", "Second"]
-    assert steps(arranged.text) == ["First", "Second", "Third", "Fourth"]
+    assert steps(plain.text) == steps(arranged.text) == ["First", "Second", "Third", "Fourth"]
     assert sorted(arranged.text.split()) == sorted(plain.text.split())
     assert (attempts(arranged), warned(arranged)) == ([("liteparse", "ok")], [])
 
@@ -68,3 +77,13 @@ def test_right_to_left_text_stays_in_logical_order(read):
 def test_other_formats_are_read_as_ever(read):
     path = commands.EXAMPLES / "letter.docx"
     assert texts(read(path, layout=True)) == texts(read(path))
+
+
+def test_it_gives_blocks(read):
+    text = read(COLUMNS, layout=True, pages="2", to="markdown").text
+    assert "# Materials\n\n| Material | Amount | Price |\n| --- | --- | --- |\n" in text
+
+
+def test_an_exponent_stays_apart_from_its_number(read):
+    data = drawn(at(72, 100, "Up to 10") + at(110, 96, "6", size=6))
+    assert read(data, layout=True).text == "Up to 10⁶"

@@ -4,7 +4,7 @@ import pytest
 
 from generators.pdf import page_tree_bomb
 from generators.writers.pdf import HELVETICA, TREE, Pdf, show
-from support.pdfs import add_mapped, add_noise, add_scan, attempts, of_pages, texts, warned
+from support.pdfs import add_mapped, add_noise, add_scan, attempts, drawn, of_pages, texts, warned
 
 both_readers = pytest.mark.parametrize("reader", ["pymupdf", "pdf_oxide"])
 
@@ -13,12 +13,6 @@ def between(add):
     pdf = of_pages("Before")
     add(pdf)
     pdf.text_page("After")
-    return pdf.save()
-
-
-def drawn(content, **page):
-    pdf = Pdf()
-    pdf.page(pdf.stream(content), **page)
     return pdf.save()
 
 
@@ -188,3 +182,19 @@ def test_too_many_declared_pages_are_refused_by_the_first_reader(read):
     result = read(page_tree_bomb())
     assert attempts(result) == [("pymupdf", "too_large")]
     assert result.message == "it has 1,000,000,000 pages; the limit is 100,000"
+
+
+@both_readers
+@pytest.mark.parametrize("name", ["bad_alloc", "malloc#20failed", "out#20of#20memory"])
+def test_a_name_in_the_file_cannot_pass_for_a_failed_allocation(read, reader, name):
+    def add(pdf):
+        content = pdf.encoded(b"noise", f"/Filter/{name}")
+        pdf.page(f"[{pdf.stream(f'/{name} Do /{name} gs BT /{name} 9 Tf ET')} {content}]")
+
+    result = read(between(add), reader=reader)
+    assert (attempts(result), texts(result)) == ([(reader, "ok")], ["Before", "", "After"])
+
+
+def test_a_name_that_is_no_utf_8_costs_nothing(read):
+    result = read(drawn(show("Caf", "F2"), face="Caf#E9", entries="/Annots[<</Subtype/N#F6te>>]"))
+    assert (texts(result), warned(result)) == (["Caf"], [])

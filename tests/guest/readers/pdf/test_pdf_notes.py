@@ -1,9 +1,9 @@
-"""What a PDF holds beside its pages: annotations, forms, bookmarks and attached files."""
+"""What a PDF holds beside its pages: annotations, forms and bookmarks."""
 
 import pytest
 
 from generators.writers.pdf import FONT, Pdf, show
-from support.pdfs import annotated, of_pages, texts, utf16, warned
+from support.pdfs import annotated, at, of_pages, texts, utf16, warned
 
 RECT = "/Rect[72 72 272 112]"
 both_readers = pytest.mark.parametrize("reader", ["pymupdf", "pdf_oxide"])
@@ -108,19 +108,32 @@ def test_bookmarks_follow_their_pages_unless_they_repeat_them(read, reader):
     assert lines(read(data, reader=reader, pages="1")) == ["Preface"]
 
 
-def attachment(pdf):
-    return pdf.add(f"<</Type/Filespec/F(a.txt)/EF<</F {pdf.stream('Attached words')}>>>>")
+def form(printed, *widgets):
+    """Each widget is its left, its top, its width and its entries."""
+    pdf = Pdf()
+    fields = " ".join(
+        pdf.add(f"<</Subtype/Widget/Rect[{x} {778 - y} {x + width} {792 - y}]{entries}>>")
+        for x, y, width, entries in widgets
+    )
+    pdf.page(pdf.stream(printed), entries=f"/Annots[{fields}]")
+    return pdf.save(f"/AcroForm<</Fields[{fields}]>>")
 
 
-@both_readers
-def test_a_file_attached_to_a_page_is_reported_with_it(read, reader):
-    pdf = of_pages("First")
-    annotated(pdf, pdf.add(note("FileAttachment", f"/FS {attachment(pdf)}")))
-    result = read(pdf.save(), reader=reader)
-    assert (texts(result), warned(result)) == (["First", "Body"], [("embedded_files", (2,))])
+def test_a_value_stands_beside_its_printed_label(read):
+    data = form(
+        at(72, 100, "Boat")
+        + at(72, 130, "From: ______________ To: _________")
+        + at(72, 200, "End"),
+        (150, 90, 200, "/FT/Tx/T(f1)/V(Kestrel)"),
+        (102, 120, 74, "/FT/Tx/T(f2)/V(Hull)"),
+        (197, 120, 60, "/FT/Tx/T(f3)/V(Goole)"),
+    )
+    words = [line.replace("_", " ").split() for line in lines(read(data))]
+    assert words == [["Boat", "Kestrel"], ["From:", "Hull", "To:", "Goole"], ["End"]]
 
 
-def test_a_file_attached_to_the_document_is_reported(read):
-    pdf = of_pages("Body")
-    result = read(pdf.save(f"/Names<</EmbeddedFiles<</Names[(a.txt){attachment(pdf)}]>>>>"))
-    assert (texts(result), warned(result)) == (["Body"], [("embedded_files", ())])
+def test_a_box_shows_whether_it_is_ticked(read):
+    choice = "/FT/Btn/Ff 49152/T(Post)/V/1/Opt[(Air)(Sea)]"
+    boxes = (72, 90, 12, choice + "/AS/Off"), (72, 110, 12, choice + "/AS/1")
+    assert lines(read(form(at(90, 100, "Air") + at(90, 120, "Sea"), *boxes))) == ["☐ Air", "☒ Sea"]
+    assert lines(read(form(at(90, 500, "Far off"), *boxes))) == ["Far off", "Post: Sea"]

@@ -7,7 +7,7 @@ from statistics import median
 
 from sandboxx_guest.output.blocks import Cell, Table
 from sandboxx_guest.readers.pdf.structure.line import Joiner, Line, joined, rows_of
-from sandboxx_guest.readers.pdf.structure.ruled import Rule, is_figure, plainest
+from sandboxx_guest.readers.pdf.structure.ruled import Record, Rule, is_figure, plainest
 
 _MOST_COLUMNS = 60
 _NUMBERING = re.compile(r"\W*(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[IVX]+|[ivx]+)?\W*|[⁰¹²³⁴-⁹]+")
@@ -15,7 +15,6 @@ _PAGE_NUMBER = re.compile(r"[. ]*(\d{1,4}|[ivxl]+)")
 _EQUATION_NUMBER = re.compile(r"\((?:\w+\.)*\d{1,2}[a-z]?\)")
 
 Span = list[float]  # a column's left and right
-Record = dict[int, list[Line]]  # a row's lines, by column
 
 
 def aligned_table(lines: list[Line], rules: list[Rule], joiner: Joiner) -> Table | None:

@@ -8,7 +8,7 @@ from itertools import chain, groupby
 from sandboxx_guest.readers.pdf.structure.aligned import aligned_table
 from sandboxx_guest.readers.pdf.structure.line import Joiner, Line, bounds, rows_of, standing_for
 from sandboxx_guest.readers.pdf.structure.paragraphs import CAPTION, is_prose
-from sandboxx_guest.readers.pdf.structure.ruled import Rule
+from sandboxx_guest.readers.pdf.structure.ruled import Rule, adjoining_rows
 
 _SHORTEST = 80  # points
 _MOST_WIDTHS = 30
@@ -20,6 +20,7 @@ def with_framed_tables(lines: list[Line], rules: list[Rule], joiner: Joiner) -> 
     for rule in rules:
         if rule.end - rule.start > _SHORTEST:
             alike[round(rule.start / 4), round(rule.end / 4)].append(rule)
+    taken: set[Line] = set()
     for frame in [frame for frame in alike.values() if len(frame) > 1][:_MOST_WIDTHS]:
         heights, (_, left, right) = [rule.at for rule in frame], frame[0]
         slabs: list[list[Line]] = [[] for _ in range(len(frame) + 1)]
@@ -27,9 +28,20 @@ def with_framed_tables(lines: list[Line], rules: list[Rule], joiner: Joiner) -> 
             if line.left < right and left < line.right:
                 slabs[bisect(heights, (line.top + line.bottom) / 2)].append(line)
         for is_tabular, group in groupby(slabs[1:-1], partial(_is_tabular, left, right)):
-            inside = list(chain(*group))
-            if is_tabular and inside and (table := aligned_table(inside, rules, joiner)):
-                taken = set(inside)
+            inside = [line for line in chain(*group) if line not in taken]
+            if not (is_tabular and inside):
+                continue
+            # Its first and last rows may have a rule on one side only.
+            _, top, _, bottom = bounds(inside)
+            first, last = (
+                bisect(heights, top + 1) - 1,
+                min(bisect(heights, bottom - 1), len(heights) - 1),
+            )
+            inside += chain(
+                *adjoining_rows(lines, (left, heights[max(first, 0)], right, heights[last]))
+            )
+            if table := aligned_table(list(dict.fromkeys(inside)), rules, joiner):
+                taken.update(inside)
                 lines = [line for line in lines if line not in taken]
                 lines.append(standing_for(table, inside, bounds(inside)))
     return lines

@@ -167,7 +167,13 @@ class Joiner:
         for line, text, end in zip(lines, texts, ends, strict=True):
             for first, last, target in line.links:
                 first, last = max(offset + first, done), offset + min(last, len(text))
-                if first < last:
+                previous = parts[-1] if parts else None
+                if isinstance(previous, Link) and previous.target == target and first - done < 2:
+                    parts[-1], done = (
+                        Link(previous.text + whole[done:last], target),
+                        max(last, done),
+                    )
+                elif first < last:
                     parts += (whole[done:first], Link(whole[first:last], target))
                     done = last
             offset += len(text) + len(end)

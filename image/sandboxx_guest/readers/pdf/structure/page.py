@@ -22,7 +22,7 @@ def arranged(lines: list[Line], ruled: list[Box], grounds: list[Box], page: Box)
     lines = with_ruled_tables(lines, rules, joiner)
     if grounds:  # second, for a cell's padding is often filled apart from its text
         rules = rules_of(ruled + grounds)
-        lines = with_ruled_tables(lines, rules, joiner)
+        lines = with_ruled_tables(lines, rules, joiner, may_be_striped=True)
     bands = bands_of(with_framed_tables(welded(lines), rules.across, joiner))
     head = bands[:1] if _is_marginal(bands[:2], page, body) else []
     del bands[: len(head)]

@@ -3,7 +3,7 @@
 from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from sandboxx_guest.output.blocks import Cell, Table
@@ -33,6 +33,7 @@ class Rules(NamedTuple):
 
 
 Place = tuple[int, int]  # row and column
+Record = dict[int, list[Line]]  # a row's lines, by column
 
 
 def rules_of(boxes: Iterable[Box]) -> Rules:
@@ -175,7 +176,9 @@ def _has(rules: list[Rule], start: float, end: float) -> bool:
     return any(rule.start <= middle <= rule.end for rule in rules)
 
 
-def with_ruled_tables(lines: list[Line], rules: Rules, joiner: Joiner) -> list[Line]:
+def with_ruled_tables(
+    lines: list[Line], rules: Rules, joiner: Joiner, *, may_be_striped: bool = False
+) -> list[Line]:
     """The lines, with one that stands for each table in place of those in it."""
     grids = [_Grid(lattice) for lattice in _lattices(rules)]
     for grid in sorted(grids, key=lambda grid: grid.xs[-1] - grid.xs[0]):  # inner ones first
@@ -191,11 +194,39 @@ def with_ruled_tables(lines: list[Line], rules: Rules, joiner: Joiner) -> list[L
         ]
         if any(line.table for line in inside):  # it frames the page
             continue
+        if may_be_striped and any(adjoining_rows(lines, grid.box)):
+            continue  # its first or last row has no background
         if len(inside) > 1 and (table := _table(grid, inside, joiner)):
             taken = set(inside)
             lines = [line for line in lines if line not in taken]
             lines.append(standing_for(table, inside, grid.box))
     return lines
+
+
+def adjoining_rows(lines: list[Line], box: Box) -> tuple[list[Line], list[Line]]:
+    """The lines of the rows of several cells that go on above a box, and below it."""
+    left, top, right, bottom = box
+    rows = rows_of(line for line in lines if line.left < right and left < line.right)
+    above: list[Line] = []
+    below: list[Line] = []
+    for found, edge, outwards in (
+        (above, top, [row for row in reversed(rows) if row[0].base < top]),
+        (below, bottom, [row for row in rows if row[0].top > bottom - 1]),
+    ):
+        for row in outwards:
+            is_near = abs(row[0].base - edge) < 2.2 * row[0].size
+            is_spaced = any(b.left - a.right > a.size for a, b in pairwise(row))
+            is_terse = sum(line.right - line.left for line in row) < 0.8 * (right - left)
+            if not (
+                is_near
+                and is_spaced
+                and is_terse
+                and left - 4 < row[0].left < row[-1].right < right + 4
+            ):
+                break
+            found += row
+            edge = row[0].base
+    return above, below
 
 
 def _table(grid: _Grid, lines: list[Line], joiner: Joiner) -> Table | None:
@@ -232,7 +263,9 @@ def _table(grid: _Grid, lines: list[Line], joiner: Joiner) -> Table | None:
     table: list[list[str | Cell]] = []
     for row in rows:
         here = {column: rows_of(held[row, column]) for column in columns if (row, column) in held}
-        if all(cells[row, column][0] == 1 for column in here) and (records := _records(here)):
+        if all(cells[row, column][0] == 1 for column in here) and (
+            records := _records(here, is_body=row != rows[0] and len(rows) <= 3)
+        ):
             for record in records:
                 table.append(
                     [Cell(joiner.content(record[c], " ")) if c in record else "" for c in columns]
@@ -290,25 +323,23 @@ def _is_chart(
     return not (is_regular and any(sum(row) >= max(widest - 1, 2) for row in heads))
 
 
-def _records(cells: dict[int, list[list[Line]]]) -> list[dict[int, list[Line]]] | None:
+def _records(cells: dict[int, list[list[Line]]], *, is_body: bool) -> list[Record] | None:
     """The rows of a table's body that has rules between its columns only.
 
-    A cell of several figures, one below the other, is no wrapped text.
+    Figures, one below the other, are no wrapped text. Nor are lines that each start afresh.
     """
-    stacks = [
-        parts
-        for parts in cells.values()
-        if len(parts) > 1 and all(is_figure(joined(part).text) for part in parts)
-    ]
-    if not stacks or len(starts := max(stacks, key=len)) < 3 or len(cells) < 2:
+    stacks = {column: [joined(part) for part in parts] for column, parts in cells.items()}
+    deep = [lines for lines in stacks.values() if len(lines) > 1]
+    starts = [lines for lines in deep if all(is_figure(line.text) for line in lines)]
+    if is_body and not starts and len({len(lines) for lines in stacks.values()}) == 1:
+        starts = [lines for lines in deep[:1] if not any(x.text[0].islower() for x in lines)]
+    rows = rows_of(chain(*starts))
+    if len(rows) < 3 - is_body * (len(starts) > 1) or sum(2 * len(x) > len(rows) for x in deep) < 2:
         return None
-    if sum(len(parts) >= len(starts) for parts in cells.values()) < 2:
-        return None
-    bases = sorted(row[0].base for row in rows_of(part[0] for parts in stacks for part in parts))
-    tops = [base - 0.5 * starts[0][0].size for _, base in pairwise(bases)]
-    records: list[dict[int, list[Line]]] = [{} for _ in bases]
-    for column, parts in cells.items():
-        for line in map(joined, parts):
+    tops = [row[0].base - 0.5 * row[0].size for row in rows[1:]]
+    records: list[Record] = [{} for _ in rows]
+    for column, lines in stacks.items():
+        for line in lines:
             records[bisect(tops, line.base)].setdefault(column, []).append(line)
     return records
 
