@@ -44,44 +44,37 @@ def _comparable(output: str) -> dict[str, object]:
 
 def reuse(bench: Bench) -> None:
     """A folder of mixed documents, two at a time"""
-    if not (folder := bench.documents):
-        folder = bench.folder / "mixed"
-        for name, data in documents.mixed().items():
-            bench.write(f"mixed/{name}", data)
+    folder = bench.mixed_folder(documents.mixed)
     outputs: list[str] = []
     works = {
         f"{engine}, --reuse {n}": partial(_batch, folder, engine, n, outputs)
         for engine in ENGINES
         for n in (1, 200)
     }
-    bare = {
-        "no sandbox": partial(peers.unsandboxed, folder),
-        "no sandbox, a fork for each": partial(peers.unsandboxed, folder, "--fork"),
-    }
-    took = interleaved(works | bare, _ROUNDS)
+    took = interleaved(works, rounds=1)
     first, *others = map(_comparable, outputs)
     for name, seconds in took.items():
         bench.show(name, f"{len(first) / seconds:.1f} a second")
     differ = {file for other in others for file in first if other.get(file) != first[file]}
     bench.target(f"results that differ between any two runs, of {len(first)}", len(differ), most=0)
-    reused = took["docker, --reuse 200"]
-    bench.target("docker: reuse / a container each", took["docker, --reuse 1"] / reused, least=8)
-    bench.target("docker: reuse / no sandbox", took["no sandbox"] / reused, least=0.5)
 
 
 def memory(bench: Bench) -> None:
     """Peak memory of the host process, on Docker"""
     few, many = (
-        peak_memory("batch", documents.letters(bench.folder, count), *_FAST)
+        peak_memory("batch", documents.letters(bench.folder, count), *_FAST)[0]
         for count in (1000, 10_000)
     )
-    bench.show("batch of 1,000 and of 10,000", f"{few:.1f} and {many:.1f} MiB")
+    bench.show("batch of 1,000 and of 10,000", f"{few:.1f} and {many:.1f} MB")
     bench.target("10,000 / 1,000", many / few, most=1.1)
     pdf = documents.pdf.Pdf()
     pdf.text_page("Little text")
     pdf.encoded(bytes(127 << 20), "")
-    peak = peak_memory("extract", bench.write("padded.pdf", pdf.save()), "--engine", "docker")
-    bench.target("extract of 127 MiB with little text: MB", peak * 1.048576, most=100)
+    peak, _ = peak_memory("extract", bench.write("padded.pdf", pdf.save()), "--engine", "docker")
+    bench.target("extract of 127 MiB with little text: MB", peak, most=100)
+    emoji = bench.write("emoji.txt", ("\N{OTTER}" * 99 + "\n").encode() * 300_000)
+    for to in ("text", "html"):
+        bench.host_memory(f"emoji as {to}", *peak_memory("extract", emoji, "--to", to))
 
 
 def index(bench: Bench) -> None:

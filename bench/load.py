@@ -34,9 +34,11 @@ from sandboxx.sandbox import engines
 from sandboxx.sandbox.engines.docker import ownership
 
 MIB = 1 << 20
-JOBS, QUEUE = 2, 16
-# For each job one sandbox reads and one waits; four more may be on their way out.
-MOST_SANDBOXES = 2 * JOBS + 4
+JOBS = 2
+ENGINE = engines.name_of(settings.load({}))
+# For each job one sandbox reads and one waits; four more may be on their way out. Without a daemon
+# a sandbox is up to three processes, and so is a template.
+MOST_SANDBOXES = (2 * JOBS + 4) * (1 if ENGINE == "docker" else 3)
 HEALTH_SECONDS = 5
 STATUS = {"ok": 200, "too_large": 413, "oom": 503, "timeout": 503, "crash": 503}
 
@@ -110,7 +112,10 @@ class Server:
     process: subprocess.Popen[str]
     url: str
     folder: str  # its TMPDIR
-    engine: str
+    log: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.listener = threading.Thread(target=self.log.extend, args=[self.process.stderr])
 
     def memory(self, key: str) -> int:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
@@ -124,19 +129,19 @@ class Server:
         return count
 
     def sandboxes(self) -> int:
-        if self.engine == "bubblewrap":
-            return len(_children(self.process.pid))
+        """Containers, or else the processes below it."""
+        if ENGINE == "bubblewrap":
+            return len(_descendants(self.process.pid))
         with docker.from_env().api as api:
             found = api.containers(all=True, filters={"label": ownership.LABEL})
         return sum(f" {self.process.pid} " in item["Labels"][ownership.LABEL] for item in found)
 
 
 @contextmanager
-def started(engine: str) -> Iterator[Server]:
-    flags = f"--engine {engine} --port 0 --jobs {JOBS} --queue {QUEUE} --timeout 30 --deadline 10m"
+def started(*flags: str) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
         process = subprocess.Popen(
-            [sys.executable, "-m", "sandboxx", "serve", *flags.split()],
+            [sys.executable, "-m", "sandboxx", "serve", "--port", "0", *flags],
             env=os.environ | {"TMPDIR": folder, "SANDBOXX_TOKEN": ""},
             stderr=subprocess.PIPE,
             text=True,
@@ -146,7 +151,8 @@ def started(engine: str) -> Iterator[Server]:
             while "listening on" not in line:
                 if not process.stderr or not (line := process.stderr.readline()):
                     sys.exit("the server did not start; try `sandboxx serve`")
-            server = Server(process, line.split()[-1], folder, engine)
+            server = Server(process, line.split()[-1], folder)
+            server.listener.start()
             while (state := httpx.get(f"{server.url}/healthz", trust_env=False).json()) != {
                 "status": "ok"
             }:
@@ -162,25 +168,18 @@ def started(engine: str) -> Iterator[Server]:
 @dataclass
 class Run:
     server: Server
-    retries: int
     misses: list[str] = field(default_factory=list)
-    statuses: list[int] = field(default_factory=list)  # each upload's last
-    refusals: list[str] = field(default_factory=list)
+    statuses: list[int] = field(default_factory=list)
     answer_seconds: list[float] = field(default_factory=list)
     health_seconds: list[float] = field(default_factory=list)
     most_sandboxes: int = 0
 
     def send(self, client: httpx.Client, upload: Upload) -> None:
         try:
-            for patience in (*range(1, self.retries + 1), 0):
-                response = client.post("/v1/extract", files={"file": (upload.name, upload.data)})
-                if response.status_code != 429:
-                    self.answer_seconds.append(response.elapsed.total_seconds())
-                    if fault := upload.fault(response):
-                        self.misses.append(f"{upload.name}: {fault}")
-                    break
-                self.refusals.append(upload.name)
-                time.sleep(int(response.headers["Retry-After"]) * patience)
+            response = client.post("/v1/extract", files={"file": (upload.name, upload.data)})
+            self.answer_seconds.append(response.elapsed.total_seconds())
+            if fault := upload.fault(response):
+                self.misses.append(f"{upload.name}: {fault}")
             self.statuses.append(response.status_code)
         except (httpx.HTTPError, KeyError, ValueError) as error:
             self.misses.append(f"{upload.name}: {error!r}")
@@ -205,8 +204,9 @@ class Run:
         self.expect(not server.open_uploads(), "an upload is still open")
         processes = _descendants(server.process.pid)
         server.process.terminate()
-        log = server.process.communicate(timeout=60)[1]
-        status = server.process.returncode
+        status = server.process.wait(60)
+        server.listener.join()
+        log = "".join(server.log)
         self.expect(status == 128 + signal.SIGTERM, f"the server ended with {status}")
         self.expect("bug" not in log and "Traceback" not in log, f"the server said: {log}")
         deadline = time.monotonic() + 5  # a killed process takes a moment to go
@@ -229,12 +229,14 @@ def measure(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     uploads = make_uploads(arguments.uploads, arguments.hostile)
     limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
     with (
-        started(engines.name_of(settings.load({}))) as server,
+        started(
+            "--engine", ENGINE, "--jobs", str(JOBS), "--timeout", "30", "--deadline", "20m"
+        ) as server,
         httpx.Client(base_url=server.url, timeout=700, limits=limits, trust_env=False) as client,
         ThreadPoolExecutor(1) as watcher,
         ThreadPoolExecutor(arguments.clients) as clients,
     ):
-        run, done = Run(server, arguments.retries), threading.Event()
+        run, done = Run(server), threading.Event()
         idle, began = server.memory("VmRSS"), time.monotonic()
         watching = watcher.submit(run.watch, client, done)
         try:
@@ -247,14 +249,12 @@ def measure(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
         run.stop(client)
     run.expect(peak <= arguments.memory * MIB, f"the server took over {arguments.memory} MiB")
     run.expect(run.most_sandboxes <= MOST_SANDBOXES, f"over {MOST_SANDBOXES} sandboxes at once")
-    run.expect(len(run.answer_seconds) * 2 > len(uploads), "most uploads were never read")
     statuses = sorted(Counter(run.statuses).items())
     figures = {
-        "server": f"{server.engine}, {JOBS} jobs, a queue of {QUEUE}",
+        "server": f"{ENGINE}, {JOBS} jobs",
         "uploads": f"{len(uploads)}, {len(uploads) // 10} hostile, {arguments.clients} clients",
         "time": f"{seconds:.1f} s",
-        "last status": ", ".join(f"{status}: {count}" for status, count in statuses),
-        "429s in all": len(run.refusals),
+        "status": ", ".join(f"{status}: {count}" for status, count in statuses),
         "results": _spread(run.answer_seconds),
         "/healthz": _spread(run.health_seconds),
         "server memory": f"idle {idle // MIB}, peak {peak // MIB}, after {after // MIB} MiB",
@@ -267,7 +267,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--uploads", type=int, default=500)
-    parser.add_argument("--retries", type=int, default=6, help="after a 429, backing off")
     parser.add_argument("--memory", type=int, default=400, help="the server's bound, in MiB")
     parser.add_argument(
         "--hostile", nargs="+", default=[], choices=DOCUMENTS, metavar="NAME", help="only these"

@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -59,19 +60,25 @@ def interleaved(works: Mapping[str, Work], rounds: int, rest: float = 0) -> dict
     return {name: statistics.median(values) for name, values in seconds.items()}
 
 
-def peak_memory(*arguments: object) -> float:
-    """In MiB, of the sandboxx process alone: getrusage would count bubblewrap's readers too."""
-    command, quiet = list(map(str, (SCRIPTS / "sandboxx", *arguments))), subprocess.DEVNULL
-    peak = 0
-    with subprocess.Popen(command, env=ENVIRONMENT, stdout=quiet, stderr=quiet) as process:
-        while process.poll() is None:
-            with suppress(OSError, IndexError):
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                peak = int(status.partition("VmHWM:")[2].split()[0])
-            time.sleep(0.01)
-    if process.returncode:
-        sys.exit(f"sandboxx {arguments[0]} ended with {process.returncode}")
-    return peak / 1024
+def peak_memory(*arguments: object) -> tuple[float, int]:
+    """In MB, of the sandboxx process alone, and the characters that it printed.
+
+    getrusage would count bubblewrap's readers too.
+    """
+    command, peak = list(map(str, (SCRIPTS / "sandboxx", *arguments))), 0
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as printed:
+        with subprocess.Popen(
+            command, env=ENVIRONMENT, stdout=printed, stderr=subprocess.DEVNULL
+        ) as process:
+            while process.poll() is None:
+                with suppress(OSError, IndexError):
+                    status = Path(f"/proc/{process.pid}/status").read_text()
+                    peak = int(status.partition("VmHWM:")[2].split()[0])
+                time.sleep(0.01)
+        if process.returncode:
+            sys.exit(f"sandboxx {arguments[0]} ended with {process.returncode}")
+        printed.seek(0)
+        return peak * 1024 / 1e6, sum(map(len, printed))
 
 
 @dataclass
@@ -79,7 +86,9 @@ class Bench:
     folder: Path  # for generated documents
     rounds: int
     documents: Path | None
-    latencies: dict[str, float] = field(default_factory=dict)
+    large: Path | None
+    pdfs: Path | None
+    ratios: dict[str, float] = field(default_factory=dict)  # our time over a rival's
     misses: int = 0
 
     def write(self, name: str, data: bytes) -> Path:
@@ -87,6 +96,22 @@ class Bench:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(data)
         return path
+
+    def mixed_folder(self, generate: Callable[[], dict[str, bytes]]) -> Path:
+        if not self.documents:
+            for name, data in generate().items():
+                self.write(f"mixed/{name}", data)
+        self.documents = self.documents or self.folder / "mixed"
+        return self.documents
+
+    def ratio(self, what: str, figure: float, *, most: float = 0) -> None:
+        self.ratios[what] = figure
+        if most:
+            self.target(what, figure, most=most)
+
+    def host_memory(self, what: str, megabytes: float, characters: int) -> None:
+        bound = 100 + 6 * characters / 1e6
+        self.target(f"{what}, {characters:,} characters: the host's MB", megabytes, most=bound)
 
     def show(self, what: str, figure: str) -> None:
         print(f"  {what:58}{figure}", flush=True)

@@ -21,5 +21,5 @@ def docker_run() -> list[str]:
     return ["docker", "run", *flags.split(), image, "-c", _SCRIPT]
 
 
-def unsandboxed(path: Path, *flags: str) -> str:
-    return call(sys.executable, Path(__file__).with_name("unsandboxed.py"), path, *flags)
+def unsandboxed(path: Path) -> str:
+    return call(sys.executable, Path(__file__).with_name("unsandboxed.py"), path)

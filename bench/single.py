@@ -28,11 +28,10 @@ def extract(bench: Bench) -> None:
         "MarkItDown, no sandbox": partial(call, SCRIPTS / "markitdown", file),
     }
     took = interleaved({name: giving(SMALL_PDF_END, w) for name, w in works.items()}, bench.rounds)
-    bench.latencies = took
     bench.show_times(took)
     by_hand, markitdown = took["hand-written docker run"], took["MarkItDown, no sandbox"]
     bench.target("docker / docker run", took["sandboxx, docker"] / by_hand, most=1.15)
-    bench.target("bubblewrap / MarkItDown", took["sandboxx, bubblewrap"] / markitdown, most=0.3)
+    bench.ratio("4-page PDF / MarkItDown", took["sandboxx, bubblewrap"] / markitdown, most=0.15)
 
 
 def stages(bench: Bench) -> None:
@@ -103,7 +102,7 @@ def guards(bench: Bench) -> None:
 def server(bench: Bench) -> None:
     """A 4-page PDF to an idle server, on Docker"""
     file = bench.write("small.pdf", SMALL_PDF)
-    with load.started("docker") as running, httpx.Client(trust_env=False) as client:
+    with load.started("--engine", "docker") as running, httpx.Client(trust_env=False) as client:
         time.sleep(2)
         works = {
             "upload": lambda: client.post(f"{running.url}/v1/extract", content=SMALL_PDF).text,

@@ -25,7 +25,7 @@ with stage("import sandboxx and Typer"):
 
     cli.build_app(("extract",))
 with stage("import the engine's module"):
-    __import__(f"{engines.__name__}.{sys.argv[2]}")
+    __import__(f"{engines.__name__}.{sys.argv[2]}.engine")
 extractor = Extractor(settings.load({"engine": sys.argv[2]}))
 with stage("reach the engine, check the image"):
     extractor.pool.prepare()
