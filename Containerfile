@@ -1,7 +1,7 @@
 # The portable build of the sandbox image: `sandboxx image build --base IMAGE`, or
 #   docker build -f Containerfile -t sandboxx .
-# BASE needs glibc, libseccomp and Python 3.11 or later with venv. Plain syntax only, since the
-# Docker SDK drives the classic builder.
+# BASE needs glibc, libstdc++, libseccomp and Python 3.11 or later with venv. Plain syntax only,
+# since the Docker SDK drives the classic builder.
 ARG BASE=docker.io/library/python:3.13-slim
 FROM ${BASE} AS build
 # sandboxx finds this stage by its label, to remove it after the build.

@@ -157,8 +157,9 @@ class Root:
         loader = next(self.path.glob("lib*/ld-*.so*"), None)
         if loader is None:
             sys.exit(f"{sys.executable} is not linked against glibc; use another Python, or --base")
-        command = [loader, "--inhibit-cache", "--library-path", self.path / "lib", self.python]
-        done = subprocess.run([*command, "-Bc", _TRIAL, *modules], env={}, capture_output=True)
+        command: list[str | Path] = [loader, "--inhibit-cache", "--library-path", self.path / "lib"]
+        command += [self.python, "-Bc", _TRIAL, *modules]
+        done = subprocess.run(command, env={}, capture_output=True)
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             sys.exit(

@@ -24,7 +24,7 @@ from support import commands, daemons, standins
 
 ENGINES = os.environ.get("SANDBOXX_TEST_ENGINES", "bubblewrap,docker,podman,gvisor").split(",")
 PR_SET_CHILD_SUBREAPER = 36
-SLOWEST_FILES = ("test_sweep.py", "test_api.py", "test_image.py", "test_install.py")
+SLOWEST_FILES = ("test_sweep.py", "test_api.py", "test_containerfile.py", "test_install.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -115,6 +115,7 @@ def _engine_fixture(*names):
 engine = _engine_fixture("docker", "bubblewrap", "podman", "gvisor")
 main_engine = _engine_fixture("docker", "bubblewrap")
 docker_engine = _engine_fixture("docker")
+daemon_engine = _engine_fixture("docker", "podman")
 bubblewrap_engine = _engine_fixture("bubblewrap")
 
 

@@ -42,6 +42,13 @@ def answers(host):
         return False
 
 
+def add_link(host, name):
+    """Give a private Docker's network namespace an interface, as a machine has."""
+    pid = Path(host.removeprefix("unix://")).with_name("pid").read_text()
+    enter = [program("nsenter"), "--net", "--target", pid]
+    subprocess.run([*enter, program("ip"), "link", "add", name, "type", "bridge"], check=True)
+
+
 def _dockerd(folder):
     runsc = shutil.which("runsc")
     runtimes = {"runsc": {"path": runsc, "runtimeArgs": ["--network=none"]}} if runsc else {}

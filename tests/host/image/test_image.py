@@ -1,34 +1,35 @@
-"""Building the image by both routes, and choosing an engine."""
+"""Building the image from the host's Python, and choosing an engine."""
 
 import json
+import runpy
 import shutil
-import subprocess
 from pathlib import Path
 
-import docker
+import pytest
 
 from sandboxx import extract
 from sandboxx.config.settings import load
 from sandboxx.image import roots, tessdata
+from sandboxx.model.deadline import Deadline
+from sandboxx.model.errors import EngineError
 from sandboxx.sandbox import engines
-from support import daemons
-from support.commands import EXAMPLES, finish, run, start
+from support.commands import EXAMPLES, PROJECT, finish, run, start
 
 INVOICE = EXAMPLES / "invoice.pdf"
+ASSEMBLE = runpy.run_path(str(PROJECT / "image/assemble.py"))
 
 
-def test_two_first_runs_at_once_build_one_image(bubblewrap_engine, empty_home):
+def test_two_first_runs_at_once_build_one_image(bubblewrap_engine, older_home):
+    (outdated,) = older_home.glob("root-*")
     refused = run("extract", INVOICE, "--no-build")
     assert refused.code == 69 and "sandboxx image build" in refused.err
 
     both = [finish(process) for process in [start("extract", INVOICE) for _ in range(2)]]
     assert [(done.code, "Rechnung" in done.out) for done in both] == [(0, True)] * 2
     assert sorted("building the sandbox image" in done.err for done in both) == [False, True]
-    (root,) = empty_home.glob("root-*")
+    (root,) = set(older_home.glob("root-*")) - {outdated}
     assert run("image", "build").out == f"{root}\n"
 
-    outdated = empty_home / "root-0123456789abcdef"
-    outdated.mkdir()
     assert run("prune").out == f"removed root {outdated}\n"
     assert extract(INVOICE, image=str(root), build=False).status == "ok"
 
@@ -48,22 +49,23 @@ def test_a_changed_host_library_outdates_the_image(tmp_path, monkeypatch):
     assert roots.current_name() is None
 
 
-def test_the_containerfile_builds_on_a_debian_base(
-    docker_engine, engines_at_hand, monkeypatch, tmp_path
-):
-    packages = "--include=python3,python3-venv,libseccomp2"
-    mmdebstrap = [daemons.program("mmdebstrap"), "--quiet", "--variant=essential", packages]
-    subprocess.run([*mmdebstrap, "bookworm", tmp_path / "base.tar"], check=True)
-    with monkeypatch.context() as patch:
-        patch.setenv("DOCKER_HOST", engines_at_hand.private("docker"))  # the build leaves layers
-        with docker.from_env().api as api:
-            api.import_image_from_file(str(tmp_path / "base.tar"), "debian-base")
-        (tmp_path / "base.tar").unlink()
-        built = run("image", "build", "--base", "debian-base", "--tag", "extractor:1", timeout=600)
-        assert (built.code, built.out) == (0, "extractor:1\n"), built
-        assert "Rechnung" in extract(INVOICE, image="extractor:1", build=False).text
-        assert extract(INVOICE, image="debian-base").reason == "engine"
-        assert extract(INVOICE, image="absent").reason == "engine"
+def test_a_library_that_python_names_relative_to_itself_goes_beside_it():
+    library = "/uv/3.11/bin/../lib/libpython3.11.so.1.0"
+    common = "\tlibm.so.6 => /usr/lib/libm.so.6 (0x1)\n\t/lib64/ld-linux-x86-64.so.2 (0x2)\n"
+    for line in (library, f"$ORIGIN/../lib/libpython3.11.so.1.0 => {library}"):
+        assert ASSEMBLE["library_places"](f"\t{line} (0x3)\n{common}", Path("/uv/3.11/bin/py")) == {
+            "opt/python/lib/libpython3.11.so.1.0": library,
+            "lib/libm.so.6": "/usr/lib/libm.so.6",
+            "lib64/ld-linux-x86-64.so.2": "/lib64/ld-linux-x86-64.so.2",
+        }
+
+
+def test_a_root_that_does_not_start_is_not_kept(older_home):
+    (older,) = older_home.glob("root-*")
+    shutil.rmtree(next(older.glob("opt/python/*/python3*/ctypes")))
+    with pytest.raises(EngineError, match=r"does not start .*ctypes.*; use another Python"):
+        roots.ensure(True, Deadline())
+    assert roots.current_name() is None and list(older_home.glob("root-*")) == [older]
 
 
 def test_auto_takes_bubblewrap_only_where_docker_is_not_set_up(

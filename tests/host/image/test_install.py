@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from sandboxx.image import roots
 from support.commands import EXAMPLES, PROJECT
 
 
@@ -35,20 +36,27 @@ def repository(folder):
     return f"git+{folder.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """Shared, so that the dependencies are fetched once."""
+    folder = tmp_path_factory.mktemp("venv")
+    call(sys.executable, "-m", "venv", "--without-pip", folder)
+    return folder
+
+
 @pytest.mark.parametrize("source", [wheel, repository])
-def test_an_installed_command_builds_its_image_and_reads(
-    docker_engine, empty_home, source, tmp_path
-):
-    venv = tmp_path / "venv"
-    call(sys.executable, "-m", "venv", "--without-pip", venv)
+def test_an_installed_command_builds_its_image_and_reads(older_home, venv, source, tmp_path):
     pip = (sys.executable, "-m", "pip", "--python", venv / "bin/python")
-    call(*pip, "install", source(tmp_path / "source"))
+    if (venv / "bin/sandboxx").exists():
+        call(*pip, "uninstall", "--yes", "sandboxx")
+    call(*pip, "install", "--no-compile", source(tmp_path / "source"))
 
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": ""}}
     done = call(venv / "bin/sandboxx", "extract", EXAMPLES / "invoice.pdf", **outside)
     assert "Rechnung" in done.stdout and "building the sandbox image" in done.stderr
+    assert roots.current_name(), "the package's recipe is not the checkout's"
     assert len(list(venv.glob("lib/*/site-packages/sandboxx/py.typed"))) == 1
 
     for extra, command in (("server", ["serve"]), ("queue", ["worker", "--broker=b", "--root=."])):
         done = subprocess.run([venv / "bin/sandboxx", *command], capture_output=True, **outside)
-        assert (done.returncode, f"sandboxx[{extra}]" in done.stderr.decode()) == (64, True)
+        assert (done.returncode, f"[{extra}]" in done.stderr.decode()) == (64, True)

@@ -57,7 +57,8 @@ def follow(events: Iterable[dict[str, Any]], deadline: Deadline, advice: str = S
         deadline.check()
         if "errorDetail" in event or "error" in event:
             error = (event.get("errorDetail") or {}).get("message") or event.get("error")
-            cause = f"{last} ({one_line(str(error))[-100:]})" if last else one_line(str(error))
+            step_failed = (event.get("errorDetail") or {}).get("code")  # the error only repeats it
+            cause = last if step_failed and last else one_line(f"{error} {last}")
             raise EngineError(f"the image cannot be built: {cause[:500]}; {advice}")
         line = one_line(_COLOUR.sub("", event.get("stream", "")))
         if line.startswith(("Step", "STEP", "WARNING")):
@@ -128,9 +129,10 @@ def from_root(daemon: Daemon, root: Path, deadline: Deadline) -> str:
         try:
             with archive({part: root / part for part in _OUR_FILES}, deadline) as tar:
                 api.put_archive(container, "/", tar)
-            labels = f"{recipe.LABEL}=1 {recipe.SHARED_LABEL}=0 {ownership.LABEL}=none"
-            changes = [f"LABEL {label}" for label in labels.split()]
-            api.commit(container, *name.split(":"), changes="\n".join(changes), pause=False)
+            labels = (f"{recipe.LABEL}=1", f"{recipe.SHARED_LABEL}=0", f"{ownership.LABEL}=none")
+            changes = "\n".join(f"LABEL {label}" for label in labels)
+            repository, _, tag = name.partition(":")
+            api.commit(container, repository=repository, tag=tag, changes=changes, pause=False)
         finally:
             remove(api, container)
     return name
