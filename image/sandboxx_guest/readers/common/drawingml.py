@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from sandboxx_guest.containers.markup import Element
 from sandboxx_guest.containers.package import Package, Relationship
-from sandboxx_guest.output.blocks import Block, Paragraph, Table, plain
+from sandboxx_guest.output.blocks import Block, Paragraph, Table
 from sandboxx_guest.readers.common.number_format.styles import NumberFormat
 from sandboxx_guest.readers.common.omml import equation_text
 from sandboxx_guest.readers.common.outline import BULLET, Marker, Outline
@@ -226,11 +226,3 @@ def graphic_blocks(package: Package, element: Element, links: Links) -> Iterator
             if link and not link.external:
                 reader = diagram_blocks if attribute.endswith("}dm") else chart_blocks
                 yield from reader(package, link.target)
-
-
-def graphic_text(package: Package, element: Element, links: Links) -> Iterator[str]:
-    for block in graphic_blocks(package, element, links):
-        if isinstance(block, Paragraph):
-            yield plain(block.content)
-        elif isinstance(block, Table):
-            yield from ("\t".join(map(str, row)) for row in block.rows)

@@ -24,7 +24,7 @@ from sandboxx_guest.output.blocks import (
 )
 from sandboxx_guest.output.numbering import ListCounter
 from sandboxx_guest.output.writer import Output
-from sandboxx_guest.readers.common.losses import EMBEDDED, HIDDEN_SHEET, HIDDEN_SLIDE
+from sandboxx_guest.readers.common.losses import HIDDEN_SHEET, HIDDEN_SLIDE
 from sandboxx_guest.readers.common.numerals import format_number
 from sandboxx_guest.readers.common.styled_runs import Look, Run, content_of
 from sandboxx_guest.shared.text import MAX_TABS
@@ -153,61 +153,6 @@ def section_blocks(sections: list[Node]) -> Iterator[Block]:
     yield Aside("footer", _margin_blocks(sections, _FOOTERS))
 
 
-def _inline(content: Iterable[Node]) -> str:
-    return "".join("\n" if n["type"] == "line_break" else n.get("text", "") for n in content)
-
-
-def _rows(table: Node) -> Iterator[str]:
-    """The model leaves out the cells that a merge covers; here they are empty."""
-    covered_until: dict[int, int] = {}
-    for number, row in enumerate(table["rows"]):
-        cells: list[str] = []
-        for cell in row["cells"]:
-            while covered_until.get(len(cells), 0) > number:
-                cells.append("")
-            text = " ".join(" ".join(lines(cell["content"])).split())
-            for column in range(min(cell["col_span"], MAX_TABS) or 1):
-                covered_until[len(cells)] = number + cell["row_span"]
-                cells.append("" if column else text)
-        yield "\t".join(cells)
-
-
-def _items(listing: Node) -> Iterator[str]:
-    for item in listing["items"]:
-        yield from lines(item["content"])
-        if item.get("nested"):
-            yield from _items(item["nested"])
-
-
-def lines(elements: Iterable[Node]) -> Iterator[str]:
-    """A line, without its newline, for each paragraph and table row of the model's elements."""
-    for element in elements:
-        match element["type"]:
-            case "paragraph" | "heading":
-                yield _inline(element["content"])
-            case "table":
-                yield from _rows(element)
-            case "list":
-                yield from _items(element)
-            case "code_block":
-                yield element["content"]
-            case _:
-                yield from lines(element.get("content", ()))
-
-
-def _margins(sections: list[Node], keys: Iterable[str]) -> Iterable[str]:
-    margins = (section[key] for section in sections for key in keys if section.get(key))
-    return dict.fromkeys("\n".join(lines(margin["content"])) for margin in margins)
-
-
-def section_lines(sections: list[Node]) -> Iterator[str]:
-    """Headers, body, speaker notes and footers."""
-    yield from _margins(sections, _HEADERS)
-    for section in sections:
-        yield from lines([*section["elements"], *(section.get("speaker_notes") or ())])
-    yield from _margins(sections, _FOOTERS)
-
-
 def _sheet_blocks(sections: list[Node], out: Output) -> Iterator[Block]:
     yield Paragraph(sections[0].get("title") or "", "heading", 1)
     for block in section_blocks(sections):
@@ -232,11 +177,6 @@ def read(document: Document, out: Output) -> None:
         pages[-2:] = [sections[-2:]]  # the charts of all sheets follow as one more section
     numbers = out.pages(len(pages))
     warn_of_losses(model, out)
-    if document.data.startswith(b"PK") and any(
-        "/embeddings/" in name and not name.endswith(("/", ".xlsx"))  # a chart's data is an xlsx
-        for name in document.package.names()
-    ):
-        out.warn("embedded_files", EMBEDDED)
     for number in numbers:
         page = pages[number - 1]
         is_sheet = document.format.startswith("xls")

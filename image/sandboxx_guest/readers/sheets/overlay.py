@@ -49,13 +49,14 @@ class Overlay:
         row, column = ((area.top + area.bottom) // 2, area.left) if area else (-1, -1)
         self.controls.append(Control(row, column, text))
 
-    def applied(self, numbers: list[int], rows: list[list[str]]) -> Sequence[Row]:
-        """A whole sheet's rows with all this in place. The rows themselves are changed."""
+    def applied(self, numbers: list[int], texts: Sequence[Sequence[str]]) -> Sequence[Row]:
+        """A whole sheet's rows with all this in place."""
         if not (self.controls or self._merges or self._links):
-            return rows
+            return texts
+        rows = list(map(_trimmed, texts))
         if self.controls and numbers == sorted(numbers) and -1 not in numbers:
             self.controls = [c for c in self.controls if not _place(c, numbers, rows)]
-        by_number: dict[int, list[str | Cell]] = dict(zip(numbers, rows, strict=True))  # type: ignore[arg-type]
+        by_number = dict(zip(numbers, rows, strict=True))
         by_number.pop(-1, None)
         filled, width = sorted(by_number), max(map(len, rows), default=0)
 
@@ -75,7 +76,14 @@ class Overlay:
         return rows
 
 
-def _place(control: Control, numbers: list[int], rows: list[list[str]]) -> bool:
+def _trimmed(texts: Sequence[str]) -> list[str | Cell]:
+    row: list[str | Cell] = list(texts)
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
+def _place(control: Control, numbers: list[int], rows: list[list[str | Cell]]) -> bool:
     if not (control.row >= 0 and 0 <= control.column < MAX_SPAN):
         return False
     at = bisect_left(numbers, control.row)

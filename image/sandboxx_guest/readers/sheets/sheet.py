@@ -56,7 +56,7 @@ class Sheet:
         self.headers: list[str] = []
         self.footers: list[str] = []
         # Rows that are not yet written. One whose gaps were shortened has the number -1.
-        self.rows: list[list[str]] = []
+        self.rows: list[Sequence[str]] = []
         self.row_numbers: list[int] = []
         self._name = " ".join(name.split())
         self._cells: list[str] = []
@@ -68,7 +68,7 @@ class Sheet:
         if (count := min(last + 1, MAX_COLUMNS) - max(first, 0)) > 0:
             self._hidden_columns[max(first, 0) : last + 1] = b"\1" * count
 
-    def untold_hiding(self, column: int, style: int, in_hidden_row: bool) -> str | None:
+    def untold_hiding(self, column: int, style: int, in_hidden_row: bool = False) -> str | None:
         """What hides such a cell, unless there has been a warning of that."""
         in_hidden_column = 0 <= column < MAX_COLUMNS and self._hidden_columns[column]
         if in_hidden_row and _ROWS not in self._told:
@@ -123,7 +123,7 @@ class Sheet:
         for call in filter(None, _DDE_CALL.findall(source[:8192])) if "|" in source else ():
             self.out.active("dde", call.replace("'", ""))
 
-    def _take_rows(self, *, but_last: bool) -> tuple[list[int], list[list[str]]]:
+    def _take_rows(self, *, but_last: bool) -> tuple[list[int], list[Sequence[str]]]:
         count = max(len(self.rows) - (but_last and self._row >= 0), 0)
         taken = self.row_numbers[:count], self.rows[:count]
         del self.row_numbers[:count], self.rows[:count]

@@ -32,6 +32,9 @@ class Worksheet(PartParser):
         self._has_formula = False
 
     def plain_items(self, xml: str) -> None:
+        if self._took(xml):
+            return
+        self._plain_rows.learn(xml)
         if not self._took(xml):
             for rest in xml.split('<row r="')[1:]:
                 if not self._took(row := '<row r="' + rest):
@@ -57,7 +60,6 @@ class Worksheet(PartParser):
         elif name == "col" and attributes.get("hidden") in _ON:
             first, last = (index_of(attributes.get(key, "")) - 1 for key in ("min", "max"))
             self._sheet.hide_columns(first, last)
-            self._plain_rows.forget_columns()
         elif name == "mergeCell" and (area := area_of(attributes.get("ref", ""))):
             self._sheet.overlay.merge(area)
         elif name == "hyperlink" and (area := area_of(attributes.get("ref", ""))):

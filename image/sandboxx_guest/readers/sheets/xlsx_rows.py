@@ -1,71 +1,84 @@
 """The fast path over a worksheet's rows.
 
-One expression splits a few hundred rows into each cell's column, opening tags and value, and lists
-are then mapped as a whole. At the least doubt about them, the rows are left to the real parser.
+The cells of a column nearly always have the same tags. So one expression is built for the rows of
+each sheet, which yields their values as a grid, and each column is then converted as a whole. At
+the least doubt about them, rows are left to the real parser.
 """
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import compress, count, pairwise
-from operator import call, itemgetter
+from functools import lru_cache
+from itertools import compress, repeat
 
 from sandboxx_guest.readers.common.number_format.digits import general
 from sandboxx_guest.readers.sheets.references import column_of
 from sandboxx_guest.readers.sheets.sheet import Sheet
 from sandboxx_guest.readers.sheets.xml_parts import plain_text
-from sandboxx_guest.shared.marks import MAX_COLUMNS
 from sandboxx_guest.shared.text import MAX_TABS
 
 ZEROS = ("0", "0.0")
+# Building the expression takes as long, for each column, as the parser does for this much XML.
+COLUMN_COST = 2000
+_NARROW, _MOST_COLUMNS = 32, 2048
 
-_ATTRIBUTES = r'(?: [a-zA-Z0-9:]++="[^<"&]*+")*+ ?'
-_PLACE = r'<c r="[A-Z]{1,3}+[0-9]++"'
-# One with a bar may call another program, which the parser reports.
-_FORMULA = re.compile(f"<f{_ATTRIBUTES}(?:/>|>[^<|&]*+(?:&[a-z]++;[^<|&]*+)*+</f>)")
-_EMPTY_CELL = re.compile(f"{_PLACE}{_ATTRIBUTES}(?:/>|></c>)")
-_CELL = re.compile(
-    r'<c r="([A-Z]{1,3}+)[0-9]++"([^>]*+>(?:<v>|<is><t[^>]*+>|<f/><v>))([^<]*+)</(?:v|t></is)></c>'
-)
+# An opening is a cell's attributes and the start of its first child, as in ' t="s"><v'.
 _OPENING = re.compile(
-    r'(?: s="([0-9]{1,9})")?(?: t="([a-zA-Z]+)")?(?(1)|(?: s="([0-9]{1,9})")?)>'
-    r'(?:(<f/>)?<v>|(<is>)<t(?: xml:space="preserve")?>)'
+    r'(?: s="([0-9]{1,9})")?(?: t="([a-zA-Z]+)")?(?(1)|(?: s="([0-9]{1,9})")?)><([fiv])'
 )
-_ROW = '<row r="[1-9][0-9]{0,8}+"' + _ATTRIBUTES
-_EMPTY_ROWS = rf"\s*+(?:{_ROW}(?:/>|></row>)\s*+)*+"
-# What stands between the cells of two rows. No XML holds a NUL, so one stands for the cells.
-_BETWEEN_ROWS = re.compile(
-    rf'\0</row>{_EMPTY_ROWS}<row r="([1-9][0-9]{{0,8}}+)"{_ATTRIBUTES}>(?=\0)'
+_ANY_OPENING = "[^<>/]*+><[fiv]"
+_CELLS = re.compile(f'<c r="([A-Z]{{1,3}}+)[0-9]++"({_ANY_OPENING}|)')
+# From an opening to its value. A formula with a bar may call a program, which the parser reports.
+_TO_VALUE = {
+    "v": ">",
+    "i": 's><t(?: xml:space="preserve"|)>',
+    "f": "(?: [^<>/]*+|)(?:/>|>[^<|&]*+(?:&[a-z]++;[^<|&]*+)*+</f>)<v>",
+}
+_EMPTY = "[^<>/]*+(?:/>|></c>)"
+_HIDDEN = re.compile('hidden(?!="(?:0|false)")')
+# Numbers that General shows as they are stored, each followed by a "<".
+_AS_STORED = re.compile(
+    r"(?:[1-9][0-9]{0,14}+<|0<|(?=[^<]{3,16}+<)-?+(?:[1-9][0-9]*+\.|0\.(?!0000))[0-9]++(?<!0)<)*+"
 )
-_LAST_ROW = re.compile(f"</row>{_EMPTY_ROWS}")
-_MOST_REMEMBERED = 1 << 16
 
-Convert = Callable[[str], str]
-# From a row's values and an empty one after them, its cells.
-Spread = Callable[[list[str]], Sequence[str]]
+Values = Sequence[str]
+Convert = Callable[[Values], Values]
 
 
-class _Memo(dict):  # type: ignore[type-arg]
-    """A function's results. A hit costs no Python call."""
-
-    def __init__(self, function: Callable[..., object], most: int = _MOST_REMEMBERED) -> None:
-        self._function = function
-        self._most = most
-
-    def __missing__(self, key: object) -> object:
-        if len(self) >= self._most:
-            self.clear()
-        value = self[key] = self._function(key)
-        return value
+def _general(values: Values) -> Values:
+    if _AS_STORED.fullmatch("<".join(values) + "<"):
+        return values
+    numbers = list(map(float, values))
+    texts = list(map(format, numbers, repeat(".15G")))
+    return list(map(general, numbers)) if "-0" in texts or "E" in "".join(texts) else texts
 
 
-def _general(raw: str) -> str:
-    if raw.isdigit() and len(raw) < 16 and raw[0] != "0" and raw.isascii():
-        return raw
-    return general(float(raw))
+def _texts(values: Values) -> Values:
+    joined = "".join(values)
+    return list(map(plain_text, values)) if any(sign in joined for sign in "&\r_") else values
 
 
-def _boolean(raw: str) -> str:
-    return ("FALSE", "TRUE")[("0", "1").index(raw)]
+def _booleans(values: Values) -> Values:
+    return list(map(("FALSE", "TRUE").__getitem__, map(("0", "1").index, values)))
+
+
+def _may_be_empty(opening: str) -> bool:
+    return not opening.endswith("f") or 't="str"' in opening
+
+
+def _cell_pattern(letters: str, openings: set[str]) -> str:
+    """Its groups are the value, after the opening if the column has several."""
+    start = f'<c r="{letters}[0-9]'
+    if len(openings) > 1:
+        to_value = "|".join(f"(?<={child}){rest}" for child, rest in _TO_VALUE.items())
+        filled = f"({_ANY_OPENING})(?:{to_value})([^<]*+)</(?:v|t></is)></c>|"
+    elif openings:
+        (opening,) = openings
+        value = "([^<]*+)" if _may_be_empty(opening) else "([^<]++)"
+        end = "</t></is></c>" if opening.endswith("i") else "</v></c>"
+        filled = f"{re.escape(opening)}{_TO_VALUE[opening[-1]]}{value}{end}|"
+    else:
+        filled = ""
+    return f'(?:{start}++"(?:{filled}{_EMPTY})|(?!{start}))'
 
 
 class PlainRows:
@@ -74,105 +87,116 @@ class PlainRows:
     def __init__(self, sheet: Sheet, zero_is_dummy: Callable[[], bool]) -> None:
         self._sheet = sheet
         self._zero_is_dummy = zero_is_dummy
-        self._converters = _Memo(self._converter)
-        self._spreads = _Memo(self._spread, 1024)
-        self._strings = _Memo(self._shared)
+        self._converter = lru_cache(maxsize=4096)(self._new_converter)
+        self._openings: dict[str, set[str]] = {}  # by column; two stand for any
+        self._filled: list[tuple[int, set[str]]] = []  # the columns that have groups
+        self._pattern: re.Pattern[str] | None = None
+        self._credit = 0
 
-    def forget_columns(self) -> None:
-        self._spreads.clear()
+    def learn(self, xml: str) -> None:
+        """Take in rows that `read` declined. A small sheet never pays for an expression."""
+        credit, self._credit = self._credit, self._credit + len(xml)
+        if credit < COLUMN_COST * (len(self._openings) + 1):
+            return
+        known = {letters: set(openings) for letters, openings in self._openings.items()}
+        for letters, opening in set(_CELLS.findall(xml)):
+            openings = known.setdefault(letters, set())
+            if len(openings) < 2 and _OPENING.fullmatch(opening):
+                openings.add(opening)
+        filled = sorted((column_of(letters), each) for letters, each in known.items() if each)
+        width = filled[-1][0] + 1 if filled else 0
+        known = {letters: each for letters, each in known.items() if column_of(letters) < width}
+        is_dense = width <= min(len(filled) + MAX_TABS, _MOST_COLUMNS)
+        if known == self._openings or not is_dense or credit < COLUMN_COST * len(known):
+            return
+        cells = "".join(_cell_pattern(c, known[c]) for c in sorted(known, key=column_of))
+        cells += f'(?:<c r="[A-Z]++[0-9]++"{_EMPTY})*+'
+        row = rf'<row r="([1-9][0-9]{{0,8}}+)"[^<>/]*+(?:>{cells}</row>|/>)\s*+'
+        self._pattern = re.compile(f"{row}|.+", re.DOTALL | re.ASCII)
+        self._openings, self._filled = known, filled
+        self._credit -= COLUMN_COST * len(known)
 
     def read(self, xml: str) -> int | None:
         """Put whole rows on the sheet and return the last one's number, or put nothing."""
+        sheet = self._sheet
+        if not self._pattern:
+            return None
+        width = self._filled[-1][0] + 1
+        if width > _NARROW and width * xml.count("<row ") > len(xml):  # a grid of next to nothing
+            return None
+        if "h" in xml and sheet.untold_hiding(-1, -1, in_hidden_row=True) and _HIDDEN.search(xml):
+            return None
+        if not (found := self._pattern.findall(xml))[-1][0]:
+            return None
+        numbers, *groups = zip(*found, strict=True)
         try:
-            numbers, rows = self._rows(xml)
+            rows = list(zip(*self._columns(groups), strict=True))
         except ValueError:
             return None
-        self._sheet.end_row()
-        self._sheet.row_numbers += numbers
-        self._sheet.rows += rows
-        start = xml.rindex('<row r="') + len('<row r="')
-        return int(xml[start : xml.index('"', start)]) - 1
+        has_text = list(map(any, rows))
+        sheet.end_row()
+        sheet.row_numbers += [int(number) - 1 for number in compress(numbers, has_text)]
+        sheet.rows += compress(rows, has_text)
+        return int(numbers[-1]) - 1
 
-    def _rows(self, xml: str) -> tuple[list[int], list[list[str]]]:
-        if "f" in xml:
-            xml = _FORMULA.sub("<f/>", xml)
-        parts = _CELL.split("</row>" + xml)
-        numbers = self._numbers(parts[::4])
-        if numbers is None:
-            parts = _CELL.split("</row>" + _EMPTY_CELL.sub("", xml))
-            if (numbers := self._numbers(parts[::4])) is None:
+    def _columns(self, groups: Sequence[Values]) -> list[Values]:
+        columns: list[Values] = [("",) * len(groups[0])] * (self._filled[-1][0] + 1)
+        rest = iter(groups)
+        for column, known in self._filled:
+            openings, values = next(rest) if len(known) > 1 else None, next(rest)
+            if self._sheet.untold_hiding(column, -1) and any(values):
                 raise ValueError
-        letters = parts[1::4]
-        texts = list(map(call, map(self._converters.__getitem__, parts[2::4]), parts[3::4]))
-        spreads, rows = self._spreads, []
-        for start, end in pairwise(compress(count(), parts[::4])):
-            spread = spreads[tuple(letters[start:end])]
-            rows.append(list(spread([*texts[start:end], ""])) if spread else texts[start:end])
-        if "" in texts:
-            for row in rows:
-                while row and not row[-1]:
-                    row.pop()
-            return list(compress(numbers, rows)), list(filter(None, rows))
-        return numbers, rows
+            if openings:
+                columns[column] = self._mixed(openings, values)
+            elif all(values):
+                columns[column] = self._converter(*known)(values)
+            elif any(values):
+                texts = iter(self._converter(*known)(list(filter(None, values))))
+                columns[column] = [value and next(texts) for value in values]
+        return columns
 
-    def _numbers(self, between: list[str]) -> list[int] | None:
-        """The rows' numbers, if nothing but their tags stands between the cells."""
-        *openings, last = between
-        openings = list(filter(None, openings))
-        joined = "\0".join(["", *openings, ""])
-        if "hidden" in joined and self._sheet.untold_hiding(-1, -1, in_hidden_row=True):
-            raise ValueError
-        found = _BETWEEN_ROWS.findall(joined)
-        if len(found) != len(openings) or joined.count("\0") > len(openings) + 1:
-            return None
-        return [int(number) - 1 for number in found] if _LAST_ROW.fullmatch(last) else None
-
-    def _spread(self, letters: tuple[str, ...]) -> Spread | None:
-        """None for a row that has no gaps."""
-        columns = list(map(column_of, letters))
-        for before, column in pairwise([-1, *columns]):
-            is_near = before < column <= min(before + MAX_TABS + 1, MAX_COLUMNS - 1)
-            if not is_near or self._sheet.untold_hiding(column, -1, in_hidden_row=False):
+    def _mixed(self, openings: Values, values: Values) -> Values:
+        alike: dict[str, list[str]] = {}
+        for opening, value in zip(openings, values, strict=True):
+            if value:
+                alike.setdefault(opening, []).append(value)
+            elif opening and not (_may_be_empty(opening) and _OPENING.fullmatch(opening)):
                 raise ValueError
-        if columns[-1] < len(columns):
-            return None
-        places = [-1] * (columns[-1] + 1)
-        for place, column in enumerate(columns):
-            places[column] = place
-        return itemgetter(*places)
+        texts = {opening: iter(self._converter(opening)(each)) for opening, each in alike.items()}
+        return [v and next(texts[opening]) for opening, v in zip(openings, values, strict=True)]
 
-    def _shared(self, raw: str) -> str:
-        if not 0 <= (index := int(raw)) < len(self._sheet.strings):
-            raise ValueError
-        return self._sheet.strings[index]
+    def _shared(self, values: Values) -> Values:
+        try:
+            if "-" not in "".join(values):
+                return list(map(self._sheet.strings.__getitem__, map(int, values)))
+        except IndexError:
+            pass
+        raise ValueError
 
-    def _converter(self, opening: str) -> Convert:
+    def _new_converter(self, opening: str) -> Convert:
         if not (found := _OPENING.fullmatch(opening)):
             raise ValueError
-        index = int(found[1] or found[3] or 0)
-        if self._sheet.untold_hiding(-1, index, in_hidden_row=False):
+        index, child = int(found[1] or found[3] or 0), found[4]
+        if self._sheet.untold_hiding(-1, index):
             raise ValueError
-        convert = self._by_kind(index, "inlineStr" if found[5] else found[2] or "n")
-        if not found[4]:
-            return convert
+        convert = self._by_kind(index, "inlineStr" if child == "i" else found[2] or "n")
 
-        def result(raw: str) -> str:
-            if (raw in ZEROS and self._zero_is_dummy()) or (not raw and found[2] != "str"):
+        def results(values: Values) -> Values:
+            if any(zero in values for zero in ZEROS) and self._zero_is_dummy():
                 raise ValueError
-            return convert(raw)
+            return convert(values)
 
-        return result
+        return results if child == "f" else convert
 
     def _by_kind(self, index: int, kind: str) -> Convert:
         style = self._sheet.styles[index]
+        if kind == "n" and style.number is general:
+            return _general
         if kind == "n":
-            number = style.number
-            return _general if number is general else lambda raw: number(float(raw))
-        if kind == "b":
-            return _boolean
-        if kind == "e":
-            return plain_text
+            return lambda values: list(map(style.number, map(float, values)))
+        if kind in ("b", "e"):
+            return _booleans if kind == "b" else _texts
         if kind not in ("s", "str", "inlineStr"):
             raise ValueError
-        text: Convert = self._strings.__getitem__ if kind == "s" else plain_text
-        return text if style.keeps_text else lambda raw: style.text(text(raw))
+        texts: Convert = self._shared if kind == "s" else _texts
+        return texts if style.keeps_text else lambda values: list(map(style.text, texts(values)))

@@ -1,22 +1,19 @@
 import struct
 
+import pytest
+
 from support.commands import FILES
-from support.workbooks import biff, substream, xls
-
-WORKSHEET, CHART = 0x10, 0x20
-
-
-def number(row, column, value, style=0):
-    return biff(0x203, struct.pack("<HHHd", row, column, style, value))
-
-
-def string(text, length="H"):
-    data = text.encode("utf-16-le")
-    return struct.pack(f"<{length}B", len(data) // 2, 1) + data
-
-
-def sheet(*records, version=0x600):
-    return substream(WORKSHEET, b"".join(records), version)
+from support.workbooks import (
+    CHART,
+    biff,
+    formula,
+    number,
+    sheet,
+    string,
+    substream,
+    xls,
+    xls_samples,
+)
 
 
 def test_everything_in_a_saved_workbook_is_read_once(read):
@@ -40,9 +37,6 @@ def test_shared_strings_across_records_with_a_wrong_count(read):
 
 
 def test_formula_results_and_the_1904_date_system(read):
-    def formula(column, result, style=0):
-        return biff(0x06, struct.pack("<HHH", 0, column, style) + result + bytes(8))
-
     styles = b"".join(biff(0xE0, struct.pack("<HH16x", 0, format_id)) for format_id in (0, 15))
     cells = sheet(
         formula(0, struct.pack("<d", 1), style=1),
@@ -121,3 +115,33 @@ def test_bare_records_of_an_unknown_kind_of_sheet(read):
     data = biff(0x809, struct.pack("<HH4x", 0, 0x4242)) + number(0, 1, 7) + biff(0x0A)
     result = read(data)
     assert (result.format, result.text) == ("xls", "\t7")
+
+
+def test_merges_links_runs_check_boxes_and_hidden_cells(read):
+    sample, excel_95, _ = xls_samples()
+    result = read(sample)
+    assert result.text == "S1\nWide\t\tSite\n10⁶\t[-100-]\n\t☐ Lunch\n\t☒ Parking"
+    assert {w.message for w in result.warnings} == {
+        "a sheet has text in hidden rows",
+        "a sheet has text in hidden columns",
+        "some formulas were saved without their results",
+    }
+    html = read(sample, to="html").text
+    assert '<th colspan="2">Wide' in html
+    assert 'href="https://example.org/"' in html
+    assert read(excel_95).text == "S1\n10⁶"
+
+
+@pytest.mark.parametrize(
+    ("formulas", "settings", "text"),
+    [
+        (formula(0, bytes(8)), b"", "0"),
+        (formula(0, bytes(8), flags=2) + formula(1, struct.pack("<d", 5), flags=2), b"", "0\t5"),
+        (formula(0, bytes(8), flags=2), biff(0x5C, b"\4\0\0Calc    "), "0"),
+        (formula(0, b"\3\0\0\0\0\0\xff\xff"), b"", None),
+    ],
+    ids=["calculated", "beside a real result", "by LibreOffice", "by xlwt"],
+)
+def test_a_real_zero_is_told_from_a_dummy(read, formulas, settings, text):
+    result = read(xls(sheet(formulas), settings=settings))
+    assert (result.text, len(result.warnings)) == ((f"S1\n{text}", 0) if text else ("S1", 1))

@@ -1,12 +1,6 @@
 import struct
 
-from support.workbooks import brt, links, wide, xlsb
-
-ROW = brt(0, bytes(17))
-
-
-def cell(kind, column, value, style=0):
-    return brt(kind, struct.pack("<II", column, style) + value)
+from support.workbooks import ROW, brt, cell, links, wide, xlsb, xlsb_sample
 
 
 def test_every_kind_of_cell(read):
@@ -67,3 +61,29 @@ def test_blank_and_far_cells_and_a_text_box(read):
     }
     result = read(xlsb(cells + at(1_048_574, 16_383, "far"), parts))
     assert result.text == "Binary\nnear\t\tC\n" + "\t" * 256 + "far\nBoxed"
+
+
+def test_merges_links_runs_and_hidden_cells(read):
+    result = read(xlsb_sample())
+    assert result.text == "Binary\nWide\t\tSite\n10⁶\t[-100-]\nNote"
+    assert {w.message for w in result.warnings} == {
+        "a sheet is hidden",
+        "a sheet has text in hidden rows",
+        "a sheet has text in hidden columns",
+        "some formulas were saved without their results",
+    }
+    html = read(xlsb_sample(), to="html").text
+    assert '<th colspan="2">Wide' in html
+    assert 'href="https://example.org/#top"' in html
+
+
+def test_records_that_straddle_the_pieces_of_a_part(read):
+    texts = [f"{number}" + "x" * (number % 9) for number in range(12_000)]
+    result = read(xlsb(b"".join(ROW + cell(6, 0, wide(text)) for text in texts)))
+    assert (result.text.split("\n")[1:], list(result.warnings)) == (texts, [])
+
+
+def test_a_sheet_with_no_part_is_damage(read):
+    second = brt(156, bytes(8) + wide("r9") + wide("Lost"))
+    result = read(xlsb(ROW + cell(6, 0, wide("kept")), settings=second))
+    assert (result.text, [w.code for w in result.warnings]) == ("Binary\nkept", ["damaged"])

@@ -228,3 +228,108 @@ def test_one_row_of_a_long_shared_string_stops_at_the_budget(read):
     row = "<row>" + '<c t="s"><v>0</v></c>' * 16_000 + "</row>"
     result = read(xlsx(worksheet(row), parts=strings), max_text=100)
     assert (result.status, result.truncated, len(result.text)) == ("ok", True, 100)
+
+
+def test_a_sheet_is_a_heading_and_a_table_with_spans_and_links(read):
+    def fill(workbook):
+        sheet = workbook.add_worksheet("S")
+        sheet.merge_range("A1:B1", "Wide", workbook.add_format())
+        sheet.merge_range("A2:A4", "Tall", workbook.add_format())
+        sheet.write_url("B2", "https://example.org/a#b", string="Site")
+        sheet.write("B4", "End")
+
+    markdown = read(written(fill), to="markdown").text
+    assert markdown.startswith(
+        "# S\n\n| Wide | |\n| --- | --- |\n| Tall | [Site](https://example.org/a#b) |"
+    )
+    html = read(written(fill), to="html").text
+    assert '<th colspan="2">Wide' in html
+    assert '<td rowspan="2">Tall' in html
+
+
+def test_a_merge_never_costs_the_values_that_it_covers(read):
+    merges = '<mergeCells><mergeCell ref="A1:XFD1048576"/></mergeCells>'
+    data = xlsx(worksheet(f"<row>{text_cell('a')}{text_cell('b')}</row>", after=merges))
+    assert read(data, to="html").text.count("<th>") == 2
+
+
+def test_raised_lowered_and_struck_out_text(read):
+    def fill(workbook):
+        up, down = (workbook.add_format({"font_script": script}) for script in (1, 2))
+        struck, bold = (workbook.add_format({name: 1}) for name in ("font_strikeout", "bold"))
+        sheet = workbook.add_worksheet("S")
+        sheet.write_rich_string("A1", "10", up, "6")
+        sheet.write_rich_string("B1", "H", down, "2", "O")
+        sheet.write_rich_string("C1", struck, "1", struck, "00", "80")
+        sheet.write_row("D1", [100, "gone"], struck)
+        sheet.write_rich_string("F1", "old", bold, " new", struck)
+
+    assert read(written(fill)).text == "S\n10⁶\tH₂O\t[-100-]80\t[-100-]\t[-gone-]\t[-old-] new"
+
+
+@pytest.mark.parametrize(
+    ("settings", "results", "text"),
+    [
+        ('calcId="124519" fullCalcOnLoad="1"', (0, 5), "S1\n\t5"),
+        ('calcId="124519" calcMode="manual" calcOnSave="0"', (0,), "S1"),
+        ('calcId="999999" fullCalcOnLoad="1"', (0, 0), "S1"),
+        ('calcId="191029" fullCalcOnLoad="1"', (0, 5), "S1\n0\t5"),
+        ('calcId="191029"', (0,), "S1\n0"),
+    ],
+)
+def test_a_real_zero_is_told_from_a_dummy(read, settings, results, text):
+    cells = "".join(f"<c><f>A9</f><v>{result}</v></c>" for result in results)
+    data = xlsx(worksheet(f"<row>{cells}</row>"))
+    result = read(replaced(data, ("</sheets>", f"</sheets><calcPr {settings}/>")))
+    assert (result.text, codes(result)) == (text, [] if "0" in text else [("damaged", (1,))])
+
+
+def test_a_check_box_stands_in_its_cell(read):
+    box = (
+        '<shape><textbox>{}</textbox><ClientData ObjectType="Checkbox">'
+        "<Anchor>1, 0, {}</Anchor>{}</ClientData></shape>"
+    ).format
+    ticked = box("", "0, 0, 2, 0, 1, 2", "<Checked>1</Checked>")
+    data = with_parts(vmlDrawing=f"<xml>{box('Other', '0, 18, 2, 0, 2, 1', '')}{ticked}</xml>")
+    assert read(data).text == "S1\ncell\t☒\n\t☐ Other"
+
+
+def test_hidden_cells_are_read_and_told_unless_they_are_empty(read):
+    def fill(workbook):
+        sheets = [workbook.add_worksheet(name) for name in "RCFE"]
+        for sheet in sheets[:3]:
+            sheet.write("A1", "x", workbook.add_format({"num_format": ";;;" * (sheet.name == "F")}))
+        for sheet in sheets[0], sheets[3]:
+            sheet.set_row(0, options={"hidden": True})
+        for sheet in sheets[1], sheets[3]:
+            sheet.set_column("A:A", options={"hidden": True})
+        sheets[3].write("B2", "x")
+
+    result = read(written(fill))
+    assert result.text.count("x") == 4
+    places = [(w.code, w.message.split()[6], *w.pages) for w in result.warnings]
+    assert places == [("hidden_text", *p) for p in (("rows", 1), ("columns", 2), ("cells,", 3))]
+
+
+def test_a_formula_that_calls_a_program_is_reported(read):
+    formulas = ("cmd|'/c calc'!A0", "\"a|b!\"&amp;'x|y'!A1")
+    cells = "".join(f"<c><f>{formula}</f><v>1</v></c>" for formula in formulas)
+    result = read(xlsx(worksheet(f"<row>{cells}</row>")))
+    assert [(found.kind, found.detail) for found in result.active] == [("dde", "cmd|/c calc")]
+
+
+def test_an_unknown_encoding_is_damage(read):
+    result = read(xlsx('<?xml version="1.0" encoding="x-none"?>' + saying("a"), saying("b")))
+    assert (result.text, codes(result)) == ("S2\nb", [("damaged", (1,))])
+
+
+def test_a_sheet_too_large_to_wait_for_its_merges_keeps_its_rows_and_links(read):
+    rows = "".join(f'<row r="{n}"><c r="A{n}" t="s"><v>0</v></c></row>' for n in range(1, 5001))
+    parts = {"xl/sharedStrings.xml": f"<sst><si><t>{'x' * 1000}</t></si></sst>"}
+    assert read(xlsx(worksheet(rows), parts=parts)).text == "S1" + f"\n{'x' * 1000}" * 5000
+    parts["xl/_rels/s1.xml.rels"] = links(
+        ("hyperlink", 'https://example.org/" TargetMode="External')
+    )
+    after = '<hyperlinks xmlns:r="r"><hyperlink ref="A1" r:id="r0"/></hyperlinks>'
+    linked = read(xlsx(worksheet(rows, after=after), parts=parts), to="markdown", max_text=2000)
+    assert "x](https://example.org/)" in linked.text

@@ -1,13 +1,12 @@
 import io
-import struct
 
 import olefile
 
-from generators.writers import compound
-from generators.writers.binary import ppt_header
 from support.commands import FILES
+from support.decks import ppt_samples
 
 HARVEST = (FILES / "harvest.ppt").read_bytes()
+OUTLINED, STYLED = ppt_samples()
 
 
 def lines(result):
@@ -58,43 +57,31 @@ def test_slides_with_no_text_are_counted_and_keep_their_comments(read):
     assert (result.page_count, result.text, list(result.warnings)) == (2, "Author: Count again", [])
 
 
-def record(kind, *content, container=False):
-    body = b"".join(content)
-    return ppt_header(kind, len(body), container=container) + body
-
-
-def nested(kinds, *content):
-    for kind in reversed(kinds):
-        content = [record(kind, *content, container=True)]
-    return content[0]
-
-
-def outlined(*slides):
-    """Each slide is a title and a body, kept in the list of slides. An empty one has no shape."""
-    listing, pages = [], []
-    for number, texts in enumerate(slides):
-        listing.append(record(0x3F3, struct.pack("<5I", number + 2, 0, 2, 256 + number, 0)))
-        shapes = []
-        for index, text in enumerate(texts):
-            place = struct.pack("<I", index)
-            listing.append(record(0xF9F, place))
-            if text:
-                listing.append(record(0xFA8, text.encode()))
-                shapes.append(nested([0xF004, 0xF00D], record(0xF9E, place)))
-        pages.append(nested([0x3EE, 0x40C, 0xF002, 0xF003], *shapes))
-    stream, offsets = b"", []
-    for part in (nested([0x3E8, 0xFF0], *listing), *pages):
-        offsets.append(len(stream))
-        stream += part
-    edit = struct.pack("<I3xB4IH2x", 256, 3, 0, len(stream), 1, len(offsets) + 1, 1)
-    stream += record(0x1772, struct.pack(f"<{len(offsets) + 1}I", len(offsets) << 20 | 1, *offsets))
-    user = record(0xFF6, struct.pack("<3I2H2B2xI", 20, 0xE391C05F, len(stream), 0, 0x3F4, 3, 0, 8))
-    return compound.pack(
-        {"PowerPoint Document": stream + record(0xFF5, edit), "Current User": user}
-    )
-
-
 def test_an_outline_under_an_empty_title(read):
-    result = read(outlined(("Title", "First\rSecond"), ("", "Untitled")))
+    result = read(OUTLINED)
     assert lines(result) == [["Title", "First", "Second"], ["Untitled"]]
     assert not result.warnings
+
+
+def test_title_lists_links_and_runs_in_reading_order(read):
+    result = read(STYLED, to="markdown", pages="1")
+    assert result.text.split("\n\n") == [
+        "# Title",
+        "3. one\n   - inner\n4. two",
+        "😀 10⁶ \\[-old-\\] [site](https://example.org/)",
+    ]
+    assert not result.warnings
+
+
+def test_hidden_slides_and_shapes_are_read_and_told(read):
+    result = read(STYLED, pages="2")
+    assert result.text == "unseen\nbeyond"
+    assert {(w.code, w.message, *w.pages) for w in result.warnings} == {
+        ("hidden_text", "a slide is hidden", 2),
+        ("hidden_text", "a shape with text is hidden", 2),
+        ("hidden_text", "a shape with text lies outside its slide", 2),
+    }
+
+
+def test_a_merged_cell_is_a_span(read):
+    assert '<th colspan="2">Merged' in read(HARVEST, to="html").text

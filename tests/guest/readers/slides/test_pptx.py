@@ -275,3 +275,62 @@ def test_slide_listed_many_times_is_cut(read):
     order.extend([copy.copy(order[0]) for _ in range(9999)])
     result = read(saved(presentation), max_text=50_000)
     assert (result.truncated, result.page_count) == (True, 10_000)
+
+
+def laid_out(read, *boxes):
+    """The order of text boxes, each given as its text, left, top, width and height."""
+    presentation = deck("T")
+    for text, *place in boxes:
+        shapes = presentation.slides[0].shapes
+        shapes.add_textbox(*(100_000 * number for number in place)).text_frame.text = text
+    return read(saved(presentation)).text.split("\n")[1:]
+
+
+def test_shapes_are_read_as_they_lie_and_not_as_they_are_stacked(read):
+    columns = [
+        *(("intro", 0, 10, 80, 5), ("left head", 0, 20, 38, 5), ("left body", 0, 25, 38, 25)),
+        *(("right head", 42, 19, 38, 5), ("right body", 42, 25, 38, 25), ("source", 0, 55, 80, 5)),
+    ]
+    stacked = [columns[at] for at in (4, 1, 5, 3, 0, 2)]
+    assert laid_out(read, *stacked) == [box[0] for box in columns]
+    form = [("a", 0, 10, 20, 5), ("1", 40, 10, 20, 5), ("b", 0, 16, 20, 5), ("2", 40, 16, 20, 5)]
+    assert laid_out(read, *form) == ["a", "1", "b", "2"]
+    assert laid_out(read, ("שני", 0, 10, 20, 5), ("ראשון", 40, 10, 20, 5)) == ["ראשון", "שני"]
+
+
+def test_a_placeholder_has_its_place_and_its_bullets_from_the_master(read):
+    presentation = deck("T")
+    slide = presentation.slides[0]
+    slide.placeholders[1].text_frame.text = "point"
+    text_box(slide.shapes, "above")
+    assert read(saved(presentation), to="markdown").text == "# T\n\nabove\n\n- point"
+
+
+def test_raised_lowered_and_struck_out_runs(read):
+    presentation = deck("T")
+    paragraph = text_box(presentation.slides[0].shapes, "10").text_frame.paragraphs[0]
+    up, down, struck = ("baseline", "30000"), ("baseline", "-25%"), ("strike", "sngStrike")
+    for text, look in (
+        ("1", up),
+        ("2", up),
+        (" H", ("baseline", "0")),
+        ("2", down),
+        (" 9", struck),
+    ):
+        run = paragraph.add_run()
+        run.text = text
+        run._r.get_or_add_rPr().set(*look)
+    assert read(saved(presentation)).text == "T\n10¹² H₂ [-9-]"
+
+
+def test_hidden_slides_and_shapes_are_read_and_told(read):
+    presentation = deck("one", "two", "three", "four")
+    first, second, third, _ = presentation.slides
+    first._element.set("show", "0")
+    text_box(second.shapes, "unseen")._element.nvSpPr.cNvPr.set("hidden", "1")
+    text_box(third.shapes, "beyond").left = presentation.slide_width
+    result = read(saved(presentation))
+    assert result.text == "one\n\ntwo\nunseen\n\nthree\nbeyond\n\nfour"
+    assert [(w.code, *w.pages) for w in result.warnings] == [("hidden_text", n) for n in (1, 2, 3)]
+    next_reader = read(saved(presentation), reader="office_oxide")
+    assert [(w.code, *w.pages) for w in next_reader.warnings] == [("hidden_text", 1)]
