@@ -30,6 +30,26 @@ load *arguments:
     scripts/setup requirements-dev.txt
     .venv/bin/python bench/load.py "$@"
 
+# Try the engines on cgroup v2, in a virtual machine; takes root. See scripts/test-vm.
+test-vm *setups:
+    scripts/test-vm "$@"
+
+# Run each fuzz target for this many seconds, and stop at the first finding.
+fuzz seconds="600":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    scripts/setup requirements-dev.txt
+    scripts/setup requirements-bench.txt
+    for target in $(grep -l '^if __name__ == "__main__"' fuzz/*.py); do
+      echo "fuzzing $target" >&2
+      .venv/bin/python "$target" "-max_total_time=$1"
+    done
+
+# Kill batches at random moments, resume them, and check that nothing is lost.
+kill-batches *arguments:
+    scripts/setup requirements-dev.txt
+    .venv/bin/python scripts/kill-batches "$@"
+
 # Look up both locks' advisories; needs the internet. Give a reason beside any --ignore-vuln.
 audit:
     scripts/setup requirements-dev.txt

@@ -33,6 +33,16 @@ _UNUSED_PARSER_FILES = (
     *("PIL/_avif.*", "pillow.libs/libavif*", "PIL/_imagingtk.*"),
     *("*/*.c", "*/*.h", "*/*.pyx", "*/*.pxd", "*/*.pxi", "*/*.pyi"),
 )
+# Two codecs of py7zr, with their modules, have no wheels for Python 3.15. Few archives use them,
+# but py7zr imports them, so a module that refuses its work takes the place of each.
+_WITHOUT_WHEELS = {"inflate64": "inflate64", "pybcj": "bcj"} if sys.version_info >= (3, 15) else {}
+_ABSENT_CODEC = """
+def __getattr__(name):
+    if name.startswith("_"):
+        raise AttributeError(name)
+    from py7zr.exceptions import UnsupportedCompressionMethodError
+    raise UnsupportedCompressionMethodError(name, f"{__name__} has no wheel for this Python")
+"""
 # Run by the root's own Python, with the native modules as its arguments.
 _TRIAL = """
 import ctypes, pyexpat, sys, zlib, sandboxx_guest
@@ -99,13 +109,19 @@ class Root:
 
     def add_parsers(self) -> None:
         wheels = HERE / "wheels"  # there when the host has fetched them for a build container
+        entries = (HERE / "requirements.txt").read_text().replace("\\\n", "").splitlines()
+        lock = self.path / "requirements.txt"
+        lock.write_text("\n".join(e for e in entries if e.split("==")[0] not in _WITHOUT_WHEELS))
         run(
             *(sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--no-user"),
             *("--require-hashes", "--no-deps", "--only-binary=:all:", "--target", self.packages),
             *(("--no-index", "--find-links", wheels) if wheels.is_dir() else ()),
-            *("--requirement", HERE / "requirements.txt"),
+            *("--requirement", lock),
             advice=f"check that pip reaches its index, and that it has wheels for {VERSION}",
         )
+        lock.unlink()
+        for module in _WITHOUT_WHEELS.values():
+            (self.packages / f"{module}.py").write_text(_ABSENT_CODEC)
         for pattern in _UNUSED_PARSER_FILES:
             for path in self.packages.glob(pattern):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()

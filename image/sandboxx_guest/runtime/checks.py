@@ -26,11 +26,9 @@ def _works(action: Callable[[], object]) -> bool:
 
 def _network(port: int) -> dict[str, object]:
     """The port is that of a listener which the doctor opened on the host's loopback."""
-    with open("/proc/net/dev") as devices:
-        names = [line.partition(":")[0].strip() for line in devices if ":" in line]
     return {
         "reached": _works(lambda: socket.create_connection(("127.0.0.1", port), 1).close()),
-        "interfaces": names,
+        "interfaces": [name for _, name in socket.if_nameindex()],
     }
 
 
@@ -43,8 +41,10 @@ def _writable(folder: str) -> bool:
 
 
 def _files() -> dict[str, object]:
-    with open("/proc/self/mounts") as mounts:
-        folders = {"/tmp", "/dev/shm", *(line.split()[1] for line in mounts)}
+    folders = {"/", "/tmp", "/dev/shm", *(f"/{name}" for name in os.listdir("/"))}
+    # Inside a container, bubblewrap can give its sandboxes no /proc.
+    with contextlib.suppress(FileNotFoundError), open("/proc/self/mounts") as mounts:
+        folders.update(line.split()[1] for line in mounts)
     return {
         "tried": len(folders),
         "writable": sorted(filter(_writable, folders))[:10],
@@ -57,14 +57,17 @@ def _models() -> list[str]:
     return sorted(name.removesuffix(".traineddata") for name in names)[:300]
 
 
+def _owns_devices() -> bool:
+    """Root owns them. Nested namespaces hide the true uid, but only an owner may ask O_NOATIME."""
+    return os.stat(os.devnull).st_uid == os.getuid() and _works(
+        lambda: os.close(os.open(os.devnull, os.O_RDONLY | os.O_NOATIME))
+    )
+
+
 def _identity() -> dict[str, object]:
-    with open("/proc/self/uid_map") as lines:
-        ranges = [[int(word) for word in line.split()] for line in lines]
-    uid = os.getuid()
-    outside = [outer + uid - inner for inner, outer, size in ranges if 0 <= uid - inner < size]
     return {
         **inspection.protections(),
-        "outer_uid": outside[0] if outside else uid,
+        "owns_devices": _owns_devices(),
         "environment": sorted(name for name, value in os.environ.items() if value)[:50],
         "models": _models(),
     }

@@ -15,7 +15,7 @@ from sandboxx.model.units import show_size
 from sandboxx.protocol.fields import Fields
 from sandboxx.sandbox import engines
 from sandboxx.sandbox.engines.base import ENVIRONMENT, Engine, Limits
-from sandboxx.sandbox.session import STOPPED_ITSELF, Ending, Session
+from sandboxx.sandbox.session import Ending, Session
 from sandboxx_guest.shared import wire
 from sandboxx_guest.shared.text import one_line
 
@@ -45,7 +45,7 @@ class Finding:
 class _Examination:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine = engine
-        self._limits = Limits(settings.memory, settings.cpus, settings.pids)
+        self._limits = Limits.of(settings)
         self._known_identity: Fields | None = None
 
     @contextmanager
@@ -103,12 +103,18 @@ class _Examination:
         return True, f"nothing could be written in {found.take('tried', int)} places"
 
     def user(self) -> Answer:
-        inside, outside = (self._identity().take(key, int) for key in ("uid", "outer_uid"))
-        return bool(inside and outside), f"uid {inside} inside, {outside} outside"
+        uid = self._identity().take("uid", int)
+        if not uid or self._identity().flag("owns_devices"):
+            return False, f"uid {uid} inside, which owns the files of root"
+        return True, f"uid {uid} inside, and not root outside"
 
     def capabilities(self) -> Answer:
         held = self._identity().take("capabilities", int)
-        return not held, f"it holds or may gain {held:#x}" if held else "none, and none to gain"
+        if held:
+            return False, f"it holds or may gain {held:#x}"
+        if not self._identity().flag("no_new_privileges"):
+            return False, "it may gain privileges by running a program"
+        return True, "none, and none to gain"
 
     def environment(self) -> Answer:
         foreign = sorted(set(_words(self._identity(), "environment")) - _OWN_VARIABLES)
@@ -151,7 +157,7 @@ class _Examination:
     def time(self) -> Answer:
         began = time.monotonic()
         ending, _ = self._run("hang", time_limit=_PROBE_SECONDS, seconds=60)
-        if ending.detail == STOPPED_ITSELF:
+        if ending.stopped_itself:
             return True, f"a hung sandbox stopped itself within {time.monotonic() - began:.0f} s"
         return False, "a hung sandbox did not stop itself, so it would outlive a killed host"
 

@@ -85,19 +85,25 @@ def test_a_weakened_container(docker_engine, monkeypatch, line, host, container,
         assert (result.reason, result.attempts) == ("engine", ())
 
 
-def test_bubblewrap_with_no_network_namespace_and_no_rlimits(bubblewrap_engine, monkeypatch):
+def test_bubblewrap_with_no_network_namespace_and_no_limits(bubblewrap_engine, monkeypatch):
     arguments, command = bubblewrap.arguments, bubblewrap.command
     shared = lambda root: [word for word in arguments(root) if word != "--unshare-net"]  # noqa: E731
     monkeypatch.setattr(bubblewrap, "arguments", shared)
     monkeypatch.setattr(bubblewrap, "command", lambda preload, **_: command(preload=preload))
+    monkeypatch.setattr(bubblewrap.cgroups, "create", lambda _: None)
+    monkeypatch.setenv("SANDBOXX_REUSE", "2")  # so that there is no template, with walls of its own
     lines = ["network", "limits", "memory", "processes"]
     assert failing(monkeypatch, "files", *lines) == lines
     assert extract(EXAMPLES / "notes.odt").reason == "engine"
 
 
-def test_bubblewrap_that_stays_root_on_the_host(bubblewrap_engine, monkeypatch):
+@pytest.mark.parametrize("reuse", ["1", "2"], ids=["template", "no template"])
+def test_bubblewrap_that_stays_root_on_the_host(bubblewrap_engine, monkeypatch, reuse):
+    if os.geteuid():
+        pytest.skip("it takes root")
+    monkeypatch.setenv("SANDBOXX_REUSE", reuse)
     monkeypatch.setattr(bubblewrap, "outer_user", dict)
-    assert failing(monkeypatch, "user") == (["user"] if os.geteuid() == 0 else [])
+    assert failing(monkeypatch, "user") == ["user"]
 
 
 def test_an_image_with_no_filter_and_no_deadline(bubblewrap_engine, monkeypatch):

@@ -68,22 +68,23 @@ def test_a_root_that_does_not_start_is_not_kept(older_home):
     assert roots.current_name() is None and list(older_home.glob("root-*")) == [older]
 
 
-def test_auto_takes_bubblewrap_only_where_docker_is_not_set_up(
-    bubblewrap_engine, monkeypatch, tmp_path, caplog
-):
+def test_auto_takes_bubblewrap_where_docker_is_not_set_up(bubblewrap_engine, monkeypatch, tmp_path):
     for name in ("DOCKER_HOST", "DOCKER_CONTEXT"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
     monkeypatch.setattr(engines, "DOCKER_SOCKET", str(tmp_path / "docker.sock"))
     result = extract(INVOICE, engine="auto")
     assert (result.status, result.engine) == ("ok", "bubblewrap")
-    assert "the engine is bubblewrap" in caplog.text
 
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "which", lambda _: None)
+        patch.setattr(shutil, "which", lambda *_, **__: None)
         assert "apt-get install bubblewrap" in extract(INVOICE, engine="auto").message
 
-    for sign, content in (("docker.sock", ""), ("config.json", '{"currentContext": "colima"}')):
-        (tmp_path / sign).write_text(content)
-        assert engines.name_of(load({"engine": "auto"})) == "docker"
-        (tmp_path / sign).unlink()
+    (tmp_path / "docker.sock").touch()
+    for proves, engine in ((True, "bubblewrap"), (False, "docker")):
+        monkeypatch.setattr(engines, "_bubblewrap_proves", lambda _, proves=proves: proves)
+        assert engines.name_of(load({"engine": "auto"})) == engine
+
+    (tmp_path / "docker.sock").unlink()
+    (tmp_path / "config.json").write_text('{"currentContext": "colima"}')
+    assert engines.name_of(load({"engine": "auto"})) == "docker"
