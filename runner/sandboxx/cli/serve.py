@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sandboxx.cli import options, signals, terminal
-from sandboxx.config.host_size import default_jobs
 from sandboxx.config.settings import ServerSettings
 from sandboxx.model.errors import ConfigError
 from sandboxx.pipeline.extractor import Extractor
+from sandboxx.sandbox import engines
 from sandboxx.server.rules import Rules
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def command(settings: ServerSettings) -> None:
     from sandboxx.server.service import Service
 
     # A shared sandbox or a cache would let one client learn of another's document.
-    jobs = settings.jobs or default_jobs(settings.memory)
+    jobs = engines.jobs_of(settings)
     settings = replace(settings, jobs=jobs, reuse=1, cache=None, metrics_file=None)
     rules = Rules(
         token=_token(settings.token_file),

@@ -1,7 +1,7 @@
 """Lending free cores to documents that can use several."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -13,11 +13,15 @@ _TICK_SECONDS = 0.1
 class Cores:
     """Each document runs one job at a time by right, and more while some of `count` are free."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: Callable[[], int]) -> None:
+        self._count = count  # it may ask a daemon, which a cache hit need not wait for
         self.threads = ThreadPoolExecutor(4096, "sandboxx-step")  # started only when all are busy
         self._changed = threading.Condition()
         self._documents = self._lent = 0
+
+    @property
+    def count(self) -> int:
+        return self._count()
 
     @property
     def free(self) -> int:

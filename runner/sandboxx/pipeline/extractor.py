@@ -6,9 +6,9 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from sandboxx.config.host_size import default_jobs
 from sandboxx.config.settings import Settings
 from sandboxx.files.source import InputFile, Source, name_of, open_input
 from sandboxx.model.errors import EngineError, InputError, NotInCache, TooLarge, TooMuchUnpacked
@@ -50,8 +50,7 @@ class Extractor:
     ) -> None:
         self.settings = settings
         self.engine = engines.name_of(settings)
-        self.jobs = settings.jobs or default_jobs(settings.memory)
-        self._cores = Cores(self.jobs if lend_cores else 1)
+        self._cores = Cores(lambda: self.jobs if lend_cores else 1)
         self._running: set[tuple[Session, Transcript]] = set()
         self._calls = 0
         self._idle = threading.Condition()
@@ -66,6 +65,10 @@ class Extractor:
 
             self.metrics = metrics.Metrics(self._running, settings.metrics_file)
         self.pool = Pool(settings, warm)
+
+    @cached_property
+    def jobs(self) -> int:
+        return engines.jobs_of(self.settings)
 
     def read(self, source: Source, request: Request, settings: Settings | None = None) -> Result:
         """Raises only Cancelled: when the request is cancelled, or the extractor closed.

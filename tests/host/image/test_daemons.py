@@ -100,3 +100,4 @@ def test_the_memory_is_that_of_the_daemon(docker_engine, monkeypatch):
     assert engines.create(load({})).memory() == installed
     monkeypatch.setattr(Daemon, "info", lambda _: {"MemTotal": 2 << 30})
     assert engines.create(load({})).memory() == 2 << 30
+    assert engines.jobs_of(load({})) == 1

@@ -4,11 +4,13 @@ import functools
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+from sandboxx.config.host_size import default_jobs
 from sandboxx.config.settings import Settings
 from sandboxx.image import recipe, roots
-from sandboxx.model.errors import ConfigError
+from sandboxx.model.errors import ConfigError, EngineError
 from sandboxx.sandbox.engines.base import Engine, Limits
 
 DOCKER_SOCKET = "/var/run/docker.sock"
@@ -52,6 +54,17 @@ def name_of(settings: Settings) -> str:
         if is_dockers_image or not _bubblewrap_proves(Limits.of(settings))
         else "bubblewrap"
     )
+
+
+def jobs_of(settings: Settings) -> int:
+    """`--jobs`, or as many as fit where the sandboxes run."""
+    if settings.jobs:
+        return settings.jobs
+    installed = None
+    if name_of(settings) == "docker":
+        with suppress(EngineError):  # the first document will report it
+            installed = create(settings).memory()
+    return default_jobs(settings.memory, installed)
 
 
 def known_image(settings: Settings) -> str | None:
