@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from sandboxx_guest.containers.markup import Element
-from sandboxx_guest.output.blocks import Content, Inline, NoteMark
+from sandboxx_guest.output.blocks import Content, Inline, NoteMark, plain
 from sandboxx_guest.readers.common.styled_runs import PLAIN, Look, Run, content_of
 from sandboxx_guest.readers.common.symbols import symbol
 from sandboxx_guest.readers.opendocument.objects import FIELD, form_field
@@ -24,16 +24,17 @@ _PRIVATE = re.compile("[\uf020-\uf0ff]")
 
 
 class Line:
-    def __init__(self, walker: "Walker", paragraph: Element) -> None:
+    def __init__(self, walker: "Walker", paragraph: Element, style: str | None) -> None:
         self.anchored: list[Element] = []  # shapes and comments, which follow the paragraph
         self._walker = walker
+        self._is_hidden = False
         self._pieces: list[str | Run | NoteMark] = []
         self._is_plain = True
         self._after_drawn = False
-        font = walker.styles.font("paragraph", paragraph.get(STYLE_NAME), walker.font)
-        if paragraph.find(f"{TEXT}hidden-paragraph[@{TEXT}is-hidden='true']") is not None:
-            font = font._replace(hidden=True)
+        font = walker.styles.font("paragraph", style, walker.font)
         self._read(paragraph, font, "")
+        if self._is_hidden:
+            walker.context.hidden_text(walker.place, plain(self.content()))
 
     def content(self) -> Content:
         if self._is_plain:
@@ -49,6 +50,9 @@ class Line:
 
     def _write(self, text: str, font: Font, target: str) -> None:
         if self._walker.deleting or not text:
+            return
+        if font is PLAIN_FONT and not (target or self._after_drawn):
+            self._pieces.append(text)
             return
         if self._after_drawn:
             self._after_drawn = False
@@ -106,6 +110,8 @@ class Line:
         elif tag == TEXT + "hidden-text" and element.get(TEXT + "is-hidden") == "true":
             text = element.text or element.get(TEXT + "string-value", "")
             self._write(one_line(text), font._replace(hidden=True), target)
+        elif tag == TEXT + "hidden-paragraph":
+            self._is_hidden |= element.get(TEXT + "is-hidden") == "true"
         elif tag == TEXT + "note":
             if not walker.deleting:
                 label = walker.context.note_label(element.findtext(TEXT + "note-citation", ""))

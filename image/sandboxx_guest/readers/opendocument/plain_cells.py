@@ -22,10 +22,12 @@ _texts = re.compile(rb"<text:p>([^<]*+)").findall
 
 
 def _joined(run: re.Match[bytes]) -> bytes:
-    xml = run[0].replace(b"<text:s/>", b" ")
+    xml = run[0]
+    if b"/>" in xml:  # a blank, or else an empty cell
+        xml = xml.replace(b"<text:s/>", b" ").replace(b"/>", b"<text:p><")
     if not xml.startswith(b"<table:table-row"):
         return b"<table:joined>%s</table:joined>" % b"\t".join(_texts(xml))
-    xml = xml.replace(b"/>", b"<text:p><").replace(b"</table:table-row>", b"<text:p>\n")
+    xml = xml.replace(b"</table:table-row>", b"<text:p>\n")
     rows = b"\t".join(_texts(xml))[:-2].replace(b"\t\n\t", b"\n")
     return b"<table:table-row><table:joined>%s</table:joined></table:table-row>" % rows
 

@@ -92,7 +92,7 @@ class _Reader:
         pieces = source.content_pieces(self._document)
         if self._is_large_sheet:
             pieces = with_plain_cells_joined(
-                pieces, self._styles.marking_cells(), formulas=not self._context.has_dummy_results
+                pieces, self._styles.marking_cells, formulas=not self._context.has_dummy_results
             )
         return xml.open_body(pieces, self._cuts)[1]
 

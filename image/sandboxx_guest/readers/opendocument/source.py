@@ -16,16 +16,14 @@ PIECE = 1 << 18
 
 _TABLE_SPACE = b"urn:oasis:names:tc:opendocument:xmlns:table:1.0"
 _TAG_REST = rb"""(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>"""
-_TABLE_TAG = re.compile(rb"<(/?)table:table(?=[\s/>])" + _TAG_REST)
+_TABLE_TAG = re.compile(rb":table(?=[\s/>])(?<=table:table)(?=(%s))" % _TAG_REST)
 _START_TAG = re.compile(rb"<(?:[\w.-]++:)?([\w.-]++)(?=\s)" + _TAG_REST)
-# Only a tag with one of these words in it can reach out of the document.
-_REACHING = (b"href", b"dde-", b"DDE(", b"WEBSERVICE(")
 _PICTURE = re.compile(rb"<office:binary-data>([^<]*+)")
 _FORMULA = re.compile(rb":formula=[^<]*+")
 _RESULT = re.compile(rb"""[:-]value=["'](?!0(?:\.0*)?["']|["'])|value-type=["']string""")
 _OFFICE_SUITE = re.compile(rb"(?i):generator>[^<]{0,80}(?:office|gnumeric|calligra|collabora)")
 _HYPERLINK = b"a"
-_MAX_TAGS = 1 << 15
+_MAX_TAGS, _MAX_TAG = 1 << 15, 1 << 11
 
 
 def package_of(document: Document) -> Package | None:
@@ -57,7 +55,7 @@ def flat_picture(document: Document, place: str) -> Iterator[bytes]:
 
 def has_dummy_results(document: Document) -> bool:
     """A library that cannot calculate gives every formula the result 0, or none."""
-    if survey(document).has_result:
+    if survey(document).has_result or not survey(document).has_formulas:
         return False
     package = package_of(document)
     facts = package.head("meta.xml", PIECE) if package else document.data[:PIECE]
@@ -80,45 +78,59 @@ def cut_before_tags(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 @dataclass
 class Survey:
-    """`sheets` is None where only a parser could count them exactly."""
+    """Each search of a large sheet takes a tenth of a second, so there are as few as will do."""
 
-    sheets: int | None = 0
-    reaching: dict[bytes, str] = field(default_factory=dict)  # start tags, with their local names
     size: int = 0
+    sheets: int | None = 0  # None where only a parser could count them exactly
+    has_formulas: bool = False
     has_result: bool = False  # whether any formula has one other than 0
+    reaching: dict[bytes, str] = field(default_factory=dict)  # start tags, with their local names
     _depth: int = 0
     _in_body: bool = False
 
-    def count_sheets(self, piece: bytes) -> None:
+    def add(self, piece: bytes, *, is_spreadsheet: bool) -> None:
+        self.size += len(piece)
+        narrow = piece.replace(b"\0", b"") if b"\0" in piece else piece  # to see through UTF-16
+        words = [word for word in (b"href", b"dde-") if word in narrow]
+        if is_spreadsheet:
+            if b"dde-" in words or narrow is not piece:  # a DDE link keeps a table of its own
+                self.sheets = None
+            self._count_sheets(piece)
+            if b":formula=" in narrow:
+                self._find_result(narrow)
+                words += b"DDE(", b"WEBSERVICE("
+        self._find_reaching(narrow, words)
+
+    def _count_sheets(self, piece: bytes) -> None:
         """Where there is no comment, CDATA section or instruction, every "<" starts a tag."""
         is_renamed = b"xmlns" in piece and not (
             piece.count(b'xmlns:table="' + _TABLE_SPACE)
             == piece.count(b"xmlns:table=")
             == piece.count(_TABLE_SPACE)
         )
-        if self.sheets is None or is_renamed or has_opaque_markup(piece) or b"dde-link" in piece:
+        if self.sheets is None or is_renamed or has_opaque_markup(piece):
             self.sheets = None
             return
         start = 0 if self._in_body else piece.find(b"<office:spreadsheet")
         self._in_body = start >= 0
         for tag in _TABLE_TAG.finditer(piece, start) if self._in_body else ():
-            if tag[1]:
+            if piece.endswith(b"</table", 0, tag.start()):
                 self._depth -= 1
-            else:
+            elif piece.endswith(b"<table", 0, tag.start()):
                 self.sheets += self._depth == 0
-                self._depth += not tag[0].endswith(b"/>")
+                self._depth += not tag[1].endswith(b"/>")
 
-    def find_result(self, piece: bytes) -> None:
+    def _find_result(self, piece: bytes) -> None:
+        self.has_formulas = True
         for formula in () if self.has_result else _FORMULA.finditer(piece):
             if _RESULT.search(piece, piece.rfind(b"<", 0, formula.start()), formula.end()):
                 self.has_result = True
                 break
 
-    def find_reaching(self, piece: bytes) -> None:
-        if b"\0" in piece:
-            piece = piece.replace(b"\0", b"")  # which is enough to see through UTF-16
+    def _find_reaching(self, piece: bytes, words: list[bytes]) -> None:
+        """Only a tag with one of the words in it can reach out of the document."""
         found = {}
-        for word in _REACHING:
+        for word in words:
             end = 0
             while (at := piece.find(word, end)) >= 0:
                 tag = _START_TAG.match(piece, max(piece.rfind(b"<", end, at), end))
@@ -128,7 +140,7 @@ class Survey:
                     break
         for _, tag in sorted(found.items()):
             if len(self.reaching) < _MAX_TAGS:
-                self.reaching[tag[0][: 1 << 11]] = tag[1].decode()
+                self.reaching[tag[0][:_MAX_TAG]] = tag[1].decode()
 
 
 def has_opaque_markup(piece: bytes) -> bool:
@@ -141,9 +153,5 @@ def has_opaque_markup(piece: bytes) -> bool:
 def survey(document: Document) -> Survey:
     found = Survey()
     for piece in content_pieces(document):
-        found.size += len(piece)
-        found.find_reaching(piece)
-        if document.format == "ods":
-            found.count_sheets(piece)
-            found.find_result(piece)
+        found.add(piece, is_spreadsheet=document.format == "ods")
     return found

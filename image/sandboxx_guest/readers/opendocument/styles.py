@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from sandboxx_guest.containers.markup import Element
@@ -113,6 +113,7 @@ class Styles:
                 return _ROLES[known], 0
         return "body", 0
 
+    @cached_property
     def marking_cells(self) -> list[str]:
         """The names of the cell styles that change how a cell's text is given."""
         names = (name for family, name in self._styles if family == "table-cell" and name)

@@ -133,8 +133,8 @@ class Grid:
         for cell in row.iterchildren(*_CELLS):
             if cell.tag == JOINED_CELLS:
                 *whole_rows, last = (cell.text or "").split("\n")
-                for line in whole_rows:
-                    yield self._checked(line.split("\t"), 0)
+                for texts in (line.split("\t") for line in whole_rows):
+                    yield self._checked(texts, 0) if self._has_hidden_columns else texts  # type: ignore[misc]
                 self._spanned = max(self._spanned - len(whole_rows), 0)
                 found = self._checked(last.split("\t"), column)
                 count = len(found)
@@ -183,7 +183,7 @@ class Grid:
         walker, size = self._walker, len(cell)
         if not size and cell.get(OFFICE + "value-type") is None and cell.get(_FORMULA) is None:
             return ""
-        font = self._font(cell, row, column)
+        font = self._font(cell, row, column) if walker.styles.marking_cells else walker.font
         content: str | Cell
         if walker.context.has_dummy_results and cell.get(_FORMULA) and not walker.is_embedded:
             content = self._content(cell, font, inner)

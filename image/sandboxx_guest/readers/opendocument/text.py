@@ -207,13 +207,18 @@ class Walker:
 
     def _paragraph(self, element: Element, label: str = "", depth: int = 0) -> Iterator[Block]:
         """`depth` is that of its list, from 1."""
-        role, level = self.styles.role(element.get(STYLE_NAME))
+        style = element.get(STYLE_NAME)
+        role, level = self.styles.role(style)
         anchored: list[Element] = []
-        if self.is_plain(element):
-            content: Content = one_line(element.text or "")
-        else:
-            line = Line(self, element)
+        if (
+            len(element)
+            or self.deleting
+            or self.styles.font("paragraph", style, self.font) is not PLAIN_FONT
+        ):
+            line = Line(self, element, style)
             content, anchored = line.content(), line.anchored
+        else:
+            content = one_line(element.text or "")
         if self._cut_short:
             content, self._cut_short = [*self._cut_short, *_parts(content)], []
         if self.deleting and content and not (anchored or label):  # its end was deleted too

@@ -47,6 +47,7 @@ UNSEEN = {
 _CONTAINERS = {SHEET, SECTION} | {
     TABLE + name for name in ("table-rows", "table-header-rows", "table-row-group")
 }
+_CELL = TABLE + "table-cell"
 _SPENT = "spent"
 _LENGTH = re.compile(r"\s*(-?(?:\d{1,12}(?:\.\d*)?|\.\d+))\s*(in|cm|mm|pt|pc|px)(?:ch)?\s*")
 _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72, "pc": 6, "px": 96}
@@ -92,11 +93,13 @@ def _take(parent: Element, before: Element | None, top: Element | None) -> Itera
 
 def _blocks(data: Iterable[bytes], tags: Sequence[str]) -> Iterator[Placed]:
     path: list[Element] = []
-    top = None
+    top = spent = None
     for element in markup.stream(data, [*tags, BODY]):
         parent = element.getparent()
         if parent is None:
             break
+        if parent.tag == _CELL:  # the commonest place that is no cut, and the quickest to tell
+            continue
         if element.tag == BODY:
             if parent.getparent() is None:
                 for content in element:
@@ -111,11 +114,14 @@ def _blocks(data: Iterable[bytes], tags: Sequence[str]) -> Iterator[Placed]:
             top = path[1] if len(path) > 1 else None
             for outer, inner in itertools.pairwise(path):
                 yield from _take(outer, inner, None if outer is path[0] else top)
-        yield from _take(parent, element, top)
+        if (before := element.getprevious()) is not None and before is spent:
+            parent.remove(before)
+        else:
+            yield from _take(parent, element, top)
         yield (element if top is None else top), element
         # The parser still points to the element, so it can only go when the next one has ended.
         element.clear(keep_tail=True)
-        element.tag = _SPENT
+        element.tag, spent = _SPENT, element
     raise Refusal("corrupt", "it has no body")
 
 
