@@ -3,9 +3,13 @@
 import hashlib
 import io
 import struct
+import zipfile
+import zlib
+from base64 import b64encode
 
 import olefile
-from cryptography.hazmat.decrepit.ciphers.algorithms import ARC4
+from cryptography.hazmat.decrepit.ciphers.algorithms import ARC4, Blowfish
+from cryptography.hazmat.decrepit.ciphers.modes import CFB
 from cryptography.hazmat.primitives.ciphers import Cipher
 from msoffcrypto.method.ecma376_agile import ECMA376Agile
 
@@ -62,3 +66,31 @@ def locked_ppt(data, password):
     user = _record(0x0FF6, atom + bytes(name) + struct.pack("<I", 8) + bytes(2 * name))
     stream += _record(0x0FF5, bytes(edit) + struct.pack("<I", count + 1))
     return compound.pack({"Current User": user, "PowerPoint Document": stream})
+
+
+def locked_open_document(data, start_key, rounds=1024):
+    """As OpenOffice.org 2 wrote it: each part in Blowfish, and a manifest that names a DTD."""
+    vector = bytes(8)
+    key = hashlib.pbkdf2_hmac("sha1", start_key, _SALT, 1024, 16)
+    packed, entries = io.BytesIO(), ""
+    with zipfile.ZipFile(io.BytesIO(data)) as plain, zipfile.ZipFile(packed, "w") as locked:
+        locked.writestr("mimetype", plain.read("mimetype"))
+        for name in sorted(set(plain.namelist()) - {"mimetype", "META-INF/manifest.xml"}):
+            deflated = zlib.compress(part := plain.read(name), wbits=-15)
+            locked.writestr(name, Cipher(Blowfish(key), CFB(vector)).encryptor().update(deflated))
+            checksum = b64encode(hashlib.sha1(deflated[:1024]).digest()).decode()
+            entries += (
+                f'<m:file-entry m:full-path="{name}" m:size="{len(part)}">'
+                f'<m:encryption-data m:checksum-type="SHA1/1K" m:checksum="{checksum}">'
+                '<m:algorithm m:algorithm-name="Blowfish CFB"'
+                f' m:initialisation-vector="{b64encode(vector).decode()}"/>'
+                f'<m:key-derivation m:key-derivation-name="PBKDF2" m:iteration-count="{rounds}"'
+                f' m:salt="{b64encode(_SALT).decode()}"/></m:encryption-data></m:file-entry>'
+            )
+        locked.writestr(
+            "META-INF/manifest.xml",
+            '<!DOCTYPE m:manifest PUBLIC "-//OpenOffice.org//DTD Manifest 1.0//EN" "Manifest.dtd">'
+            '<m:manifest xmlns:m="urn:oasis:names:tc:opendocument:xmlns:manifest:1.0">'
+            f"{entries}</m:manifest>",
+        )
+    return packed.getvalue()

@@ -38,6 +38,7 @@ def _styles(styles, masters):
 
 
 def _body(kind, body):
+    kind = "drawing" if kind == "graphics" else kind
     return f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
 
 
@@ -46,7 +47,7 @@ def content(kind, body):
 
 
 def zipped(kind, body, styles="", masters="", parts=None):
-    """`kind` is "text", "spreadsheet" or "presentation". `parts` adds or replaces parts."""
+    """`kind` is "text", "spreadsheet", "presentation" or "graphics". `parts` replaces parts."""
     parts = {
         "mimetype": MIMETYPE + kind,
         "content.xml": content(kind, body),

@@ -1,11 +1,15 @@
+import hashlib
 import unicodedata
 
 import pytest
 
+import sandboxx
 from generators.writers import compound
 from support.commands import EXAMPLES, FILES
-from support.locks import locked_package, locked_ppt
+from support.locks import locked_open_document, locked_package, locked_ppt
+from support.odf_builder import content, p, zipped
 from support.pdfs import encrypted, of_pages, texts
+from support.workbooks import replaced
 
 LOCKED = FILES / "locked"
 PASSWORD = " Grüße 密 "
@@ -108,3 +112,50 @@ def test_offices_default_passwords_open_without_asking(read, password):
 def test_encryption_that_no_password_opens(read, stream, message):
     result = read(compound.pack({stream: b"?"}), password=PASSWORD)
     assert (result.reason, result.message) == ("encrypted", message)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("blowfish.odt", "under the mat"), ("notes.odt", "Linen"), ("argon2.odt", "under the mat")],
+)
+def test_open_document(read, name, words):
+    result = read(LOCKED / name, password=PASSWORD)
+    assert words in result.text and "LibreOffice" in result.metadata["application"]
+    assert_refused_without(read, LOCKED / name, PASSWORD)
+
+
+@pytest.mark.parametrize(
+    ("password", "start_key"),
+    [
+        ("Grüße", hashlib.sha1("Grüße".encode("cp1252")).digest()),
+        # What rtl_digest_SHA1 of LibreOffice 7.4 gives, which keeps the old fault.
+        ("x" * 53, bytes.fromhex("86a52b220ded3811cc1b85513031eef599bba297")),
+    ],
+)
+def test_open_document_with_the_keys_of_old_versions(read, password, start_key):
+    body = p('<draw:frame><draw:object xlink:href="./Object 1"/></draw:frame>')
+    plain = zipped("text", body, parts={"Object 1/content.xml": content("text", p("inner"))})
+    assert read(locked_open_document(plain, start_key), password=password).text == "inner"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ('memory="65536"', 'memory="4000000"'),
+        ('iterations="3"', 'iterations="3000"'),
+        None,
+    ],
+)
+def test_a_key_that_costs_too_much_is_not_made(read, change):
+    data = locked_open_document(zipped("text", ""), b"", rounds=4_000_000_000)
+    if change:
+        data = replaced((LOCKED / "argon2.odt").read_bytes(), change)
+    result = read(data, password=PASSWORD)
+    assert result.reason == "encrypted" and "far more work" in result.message
+
+
+def test_encrypted_parts_count_against_the_budget(read):
+    data = locked_open_document(zipped("text", p(" " * 3_000_000)), hashlib.sha1(b"a").digest())
+    assert read(data, password="a").status == "ok"
+    with sandboxx.Sandbox(max_unpacked="2MiB") as sandbox:
+        assert sandbox.extract(data, password="a").reason == "unsafe"
