@@ -17,7 +17,7 @@ from sandboxx_guest.readers.common.losses import HIDDEN_SHEET, HIDDEN_SLIDE
 from sandboxx_guest.readers.opendocument import source, xml
 from sandboxx_guest.readers.opendocument.context import Context
 from sandboxx_guest.readers.opendocument.plain_cells import with_plain_cells_joined
-from sandboxx_guest.readers.opendocument.shapes import in_reading_order
+from sandboxx_guest.readers.opendocument.shapes import has_text_outside, in_reading_order
 from sandboxx_guest.readers.opendocument.styles import Styles
 from sandboxx_guest.readers.opendocument.text import Walker
 from sandboxx_guest.readers.opendocument.xml import (
@@ -213,6 +213,9 @@ class _Reader:
         style = slide.get(DRAW + "style-name")
         if self._styles.get("drawing-page", style, PRESENTATION + "visibility") == "hidden":
             self._out.warn("hidden_text", HIDDEN_SLIDE)
+        layout = None if master is None else master.get(STYLE + "page-layout-name")
+        if has_text_outside(slide, self._master_styles.layouts.get(layout)):
+            self._out.warn("hidden_text", "there is text beside the page")
         self._write_drawing(number, slide, master)
         for notes in slide.iterchildren(_NOTES):
             notes_master = None if master is None else master.find(_NOTES)

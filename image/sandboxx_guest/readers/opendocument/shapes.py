@@ -7,10 +7,10 @@ from typing import NamedTuple
 from sandboxx_guest.containers.markup import Element
 from sandboxx_guest.readers.common.losses import ONLY_PICTURES
 from sandboxx_guest.readers.opendocument.context import Context
-from sandboxx_guest.readers.opendocument.order import Box, reading_order
 from sandboxx_guest.readers.opendocument.styles import Font, Styles
 from sandboxx_guest.readers.opendocument.xml import (
     DRAW,
+    FO,
     HEADING,
     HREF,
     PARAGRAPH,
@@ -20,9 +20,13 @@ from sandboxx_guest.readers.opendocument.xml import (
     inches,
     square_inches,
 )
+from sandboxx_guest.readers.slides import reading_order
+from sandboxx_guest.readers.slides.reading_order import Box
 
 _TRANSLATION = re.compile(r"translate\s*\(\s*([^\s,()]+)[\s,]+([^\s,()]+)")
 _OLDER_DISPLAY = "{http://openoffice.org/2010/draw}display"
+_CLASS = PRESENTATION + "class"
+_PAGE_SIZE = FO + "page-width", FO + "page-height"
 _DRAWN = re.compile(r"(?i)\.(?:svm|svg|wmf|emf|pdf|eps|pct)$")
 # In square inches. A sheet of A4 that is fitted into wide margins still has 45.
 _PAGE_SIZED = 35
@@ -57,25 +61,33 @@ def _box(shape: Element) -> Box | None:
     return Box(left, top, left + width, top + height)
 
 
-def _says_something(shape: Element) -> bool:
+def _start_of_text(shape: Element) -> str:
     if not str(shape.tag).startswith(DRAW) or shape.get(PRESENTATION + "placeholder") == "true":
-        return False
+        return ""
     texts = (text for holder in shape.iter(PARAGRAPH, HEADING) for text in holder.itertext())
-    return any(str(text).strip() for text in texts) or shape.find(DRAW + "object") is not None
+    return next(filter(str.strip, map(str, texts)), "")
 
 
 def in_reading_order(elements: Iterable[Element]) -> list[Element]:
     """A file lists shapes as they are stacked. Those with no text keep their place in that list."""
     elements = list(elements)
-    places = [at for at, element in enumerate(elements) if _says_something(element)]
-    shapes = [elements[at] for at in places]
-    titles = [shape for shape in shapes if shape.get(PRESENTATION + "class") == "title"]
-    others = [shape for shape in shapes if shape.get(PRESENTATION + "class") != "title"]
-    if len(others) > 1 and len(boxes := list(filter(None, map(_box, others)))) == len(others):
-        others = [others[at] for at in reading_order(boxes)]
-    for at, shape in zip(places, titles + others, strict=True):
-        elements[at] = shape
+    placed = {
+        at: reading_order.Placed(shape, _box(shape), shape.get(_CLASS) == "title", text)
+        for at, shape in enumerate(elements if len(elements) > 1 else ())
+        if (text := _start_of_text(shape)) or shape.find(DRAW + "object") is not None
+    }
+    for at, found in zip(placed, reading_order.in_reading_order([*placed.values()]), strict=True):
+        elements[at] = found.shape
     return elements
+
+
+def has_text_outside(shapes: Iterable[Element], layout: Element | None) -> bool:
+    """Whether a shape with text lies beside its page, where a show or a print leaves it out."""
+    width, height = (None if layout is None else inches(layout.get(size)) for size in _PAGE_SIZE)
+    if not (width and height):
+        return False
+    boxes = filter(None, map(_box, filter(_start_of_text, shapes)))
+    return any(b.left >= width or b.top >= height or b.right < 0 or b.bottom < 0 for b in boxes)
 
 
 class _Picture(NamedTuple):

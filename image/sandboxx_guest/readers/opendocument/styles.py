@@ -53,6 +53,7 @@ class Styles:
     def __init__(self, *roots: Element) -> None:
         """Of two styles with one name, that of the later root counts."""
         self.masters: dict[str | None, Element] = {}
+        self.layouts: dict[str | None, Element | None] = {}
         self.lists: dict[str | None, Levels] = {}
         self.outline: Levels = {}
         self._styles: dict[tuple[str | None, str | None], Element] = {}
@@ -67,6 +68,8 @@ class Styles:
                 self._styles[style.get(STYLE + "family"), name] = style
             elif style.tag == STYLE + "master-page":
                 self.masters[name] = style
+            elif style.tag == STYLE + "page-layout":
+                self.layouts[name] = style.find(STYLE + "page-layout-properties")
             elif style.tag == TEXT + "list-style":
                 self.lists[name] = _levels(style)
             elif style.tag == TEXT + "outline-style":

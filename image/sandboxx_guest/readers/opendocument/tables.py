@@ -1,12 +1,13 @@
 """The rows of sheets and tables."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from sandboxx_guest.containers.markup import Element
 from sandboxx_guest.output.blocks import Aside, Block, Cell, Paragraph, Row, Table, flattened, plain
-from sandboxx_guest.readers.common.styled_runs import shown
+from sandboxx_guest.readers.common.styled_runs import PLAIN, shown
 from sandboxx_guest.readers.opendocument.styles import PLAIN_FONT, Font
 from sandboxx_guest.readers.opendocument.xml import (
     DRAW,
@@ -132,7 +133,7 @@ class Grid:
         column = gap = 0
         for cell in row.iterchildren(*_CELLS):
             if cell.tag == JOINED_CELLS:
-                *whole_rows, last = (cell.text or "").split("\n")
+                *whole_rows, last = self._joined(cell).split("\n")
                 for texts in (line.split("\t") for line in whole_rows):
                     yield self._checked(texts, 0) if self._has_hidden_columns else texts  # type: ignore[misc]
                 self._spanned = max(self._spanned - len(whole_rows), 0)
@@ -161,6 +162,11 @@ class Grid:
         if inner:
             yield from inner
             yield None
+
+    def _joined(self, cells: Element) -> str:
+        """In a table within a cell, they have the look of that cell."""
+        text, look = cells.text or "", self._walker.font.look
+        return text if look == PLAIN else re.sub("[^\t\n]+", lambda m: shown(m[0], look), text)
 
     def _checked(self, cells: list[str] | list[str | Cell], column: int) -> list[str | Cell]:
         if self._has_hidden_columns and any(

@@ -10,6 +10,7 @@ from sandboxx_guest.shared.errors import Refusal
 
 _OASIS = "{urn:oasis:names:tc:opendocument:xmlns:%s:1.0}"
 DRAW = _OASIS % "drawing"
+FO = _OASIS % "xsl-fo-compatible"
 FORM = _OASIS % "form"
 OFFICE = _OASIS % "office"
 PRESENTATION = _OASIS % "presentation"

@@ -52,7 +52,9 @@ def warnings(result):
 
 def test_blocks_as_markdown(read):
     inner = f"<text:list><text:list-item>{p('inner')}</text:list-item></text:list>"
-    note = f"<text:note-citation>1</text:note-citation><text:note-body>{p('Why')}</text:note-body>"
+    note = (
+        f"<text:note-citation>1</text:note-citation><text:note-body>{p('Why not')}</text:note-body>"
+    )
     body = (
         '<text:h text:outline-level="2">Heading</text:h>'
         + p(
@@ -68,7 +70,7 @@ def test_blocks_as_markdown(read):
     assert read(odt(body), to="markdown").text.split("\n\n") == [
         *("## Heading", "See [this](https://a.example/)[^1]", "- outer\n  - inner"),
         *("```\none\ntwo\n```", "> Said", "| a | b |\n| --- | --- |", "| c |\n| --- |"),
-        "[^1]: Why",
+        "[^1]: Why not",
     ]
 
 
@@ -162,6 +164,18 @@ def test_hidden_sheets_rows_columns_and_slides(read):
     assert [(w.code, *w.pages) for w in found] == [("hidden_text", page) for page in (1, 2, 3)]
     slides = slide(box("a")) + slide(box("b"), attributes='draw:style-name="skipped"')
     found = read(zipped("presentation", slides, STYLES)).warnings
+    assert [(w.code, *w.pages) for w in found] == [("hidden_text", 2)]
+
+
+def test_text_beside_the_slide_is_hidden_text(read):
+    layout = (
+        '<style:page-layout style:name="L"><style:page-layout-properties fo:page-width="28cm"'
+        ' xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0"'
+        ' fo:page-height="21cm"/></style:page-layout>'
+    )
+    master = '<style:master-page style:name="M" style:page-layout-name="L"/>'
+    slides = "".join(slide(box("a", f'svg:x="{x}cm" svg:y="1cm"')) for x in (27, 29))
+    found = read(zipped("presentation", slides, layout, master)).warnings
     assert [(w.code, *w.pages) for w in found] == [("hidden_text", 2)]
 
 
