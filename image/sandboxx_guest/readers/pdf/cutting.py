@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from statistics import median
 from typing import NamedTuple
 
 from sandboxx_guest.readers.pdf.printed import Letter, Span
+from sandboxx_guest.readers.pdf.structure.line import median
 
 # TeX draws these apart from their letters.
 ACCENTS = dict(
@@ -18,6 +18,7 @@ ACCENTS = dict(
     )
 )
 LETTER_SPACED = re.compile(r"(?<!\S)\w \w \w(?!\S)")
+_LONE_LETTERS = re.compile(r"(?<!\S)\S(?: +\S(?!\S)){2,}")
 _FILLERS = " _.…"
 _SAME_PLACE = 0.15  # ems
 _WIDEST_TRACKING = 0.7
@@ -41,15 +42,15 @@ Seen = dict[tuple[str, int], list[tuple[float, float]]]
 
 
 def recut(
-    spans: list[Span], letters: list[list[Letter]], cuts: Cuts, seen: Seen | None
+    spans: list[Span], letters: list[Letter], cuts: Cuts, seen: Seen | None
 ) -> Iterator[list[Span]]:
     """The pieces of a level line. With `seen`, a letter that was already drawn there is dropped."""
     row = []
-    for span, its_letters in zip(spans, letters, strict=True):
-        for letter, text in zip(its_letters, span.get("letters") or span["text"], strict=True):
-            letter["span"], letter["c"] = span, text
-            if seen is None or text == " " or _is_new(letter, seen):
-                row.append(letter)
+    owners = ((span, text) for span in spans for text in span.get("letters") or span["text"])
+    for letter, (span, text) in zip(letters, owners, strict=True):
+        letter["span"], letter["c"] = span, text
+        if seen is None or text == " " or _is_new(letter, seen):
+            row.append(letter)
     for piece in _pieces(_untracked(_with_accents(row)), cuts.walls):
         yield list(_spans(piece, cuts))
 
@@ -85,7 +86,7 @@ def _with_accents(row: list[Letter]) -> list[Letter]:
 def _untracked(row: list[Letter]) -> list[Letter]:
     """Drop the blanks that MuPDF puts between letters that are merely set wide."""
     dropped = set()
-    for found in re.finditer(r"(?<!\S)\S(?: +\S(?!\S)){2,}", "".join(x["c"][0] for x in row)):
+    for found in _LONE_LETTERS.finditer("".join(x["c"][0] for x in row)):
         gaps = {
             index: (row[index + 1]["bbox"][0] - row[index - 1]["bbox"][2])
             / (row[index]["span"]["size"] or 1)

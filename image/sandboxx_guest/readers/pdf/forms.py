@@ -7,7 +7,7 @@ from sandboxx_guest.output.blocks import Paragraph
 from sandboxx_guest.readers.common.symbols import checkbox
 from sandboxx_guest.readers.pdf.binding import mupdf
 from sandboxx_guest.readers.pdf.mupdf import Object, Pdf, get, items, stream_bytes, text_of
-from sandboxx_guest.readers.pdf.structure.line import Box, Line, line_at
+from sandboxx_guest.readers.pdf.structure.line import Box, Line
 
 _PASSWORD_FLAG = 1 << 13
 _PUSH_BUTTON_FLAG = 1 << 16
@@ -101,7 +101,7 @@ def placed(entry: Entry, lines: list[Line]) -> Line | None:
         label = min(labels, key=lambda line: line.base)
         base, text = (top + bottom) / 2 + 0.3 * label.size, _labelled(entry.description, text)
     width = min(right - left, 0.5 * label.size * len(text))
-    line = line_at(text, left + 0.15 * label.size, left + width, base, label.size)
+    line = Line(text, left + 0.15 * label.size, left + width, base, label.size)
     line.order, line.font, line.colour, line.is_value = label.order, label.font, label.colour, True
     return line
 

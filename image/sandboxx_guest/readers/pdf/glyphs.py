@@ -16,7 +16,7 @@ from sandboxx_guest.readers.pdf.lines import Lines, PageLink, angle_of, is_bold,
 from sandboxx_guest.readers.pdf.printed import Drawing, run
 from sandboxx_guest.readers.pdf.scripts import has_right_to_left
 from sandboxx_guest.readers.pdf.spelling import respelled
-from sandboxx_guest.readers.pdf.structure.line import Box, Line, LinkSpan, line_at
+from sandboxx_guest.readers.pdf.structure.line import Box, Line, LinkSpan
 
 # Distances, in font sizes.
 _WORD_GAP = 0.15
@@ -158,7 +158,7 @@ def _line(piece: list[_Glyph]) -> Line:
             glyph.text = (raised if shift > 0.15 else lowered if shift < -0.08 else str)(glyph.text)
     left, right = min(glyph.start for glyph in solid), max(glyph.end for glyph in solid)
     size = max(round(main.size, 1), 0.1)
-    line = line_at(_line_text(piece).strip(), left, right, main.baseline, size)
+    line = Line(_line_text(piece).strip(), left, right, main.baseline, size)
     line.font, line.bold = main.font, all(map(is_bold, {glyph.font for glyph in solid}))
     return line
 

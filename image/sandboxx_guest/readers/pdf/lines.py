@@ -11,7 +11,7 @@ from sandboxx_guest.output.styling import lowered, raised, struck
 from sandboxx_guest.readers.pdf.cutting import ACCENTS, LETTER_SPACED, Cuts, Seen, Stretch, recut
 from sandboxx_guest.readers.pdf.printed import Printed, RawLine, Span
 from sandboxx_guest.readers.pdf.spelling import respelled, unnamed_ligatures
-from sandboxx_guest.readers.pdf.structure.line import Box, Line, LinkSpan, is_unspaced, line_at
+from sandboxx_guest.readers.pdf.structure.line import Box, Line, LinkSpan, is_unspaced
 from sandboxx_guest.readers.pdf.structure.ruled import Rule, Rules
 
 PageLink = tuple[Box, str]
@@ -64,7 +64,7 @@ class LineMaker:
         self._walls = [rule.at for rule in rules.down]
         self._links = links
         self._work = _MOST_WORK
-        self._bold: dict[str, bool] = {}
+        self._faces: dict[str, tuple[bool, ...]] = {}
 
     def lines(self) -> Lines:
         self._name_ligatures()
@@ -75,9 +75,11 @@ class LineMaker:
         for index, raw in enumerate(shown):
             angle = 0 if raw["dir"] == (1, 0) else angle_of(*raw["dir"])
             for spans in self._pieces(raw, angle, seen if index in doubled else None):
-                if line := self._line(spans, angle):
-                    line.order = order = order + 1
-                    found[angle].append(line)
+                for place, part in enumerate(_at_gaps(spans) if len(spans) > 2 else (spans,)):
+                    if line := self._line(part, angle):
+                        line.order = order = order + 1
+                        line.is_apart = place > 0
+                        found[angle].append(line)
         if 0 in found:
             _stand_up_columns(found)
         return {angle: _once(lines) for angle, lines in found.items() if lines}
@@ -103,7 +105,7 @@ class LineMaker:
             yield spans
         elif not text.isspace():
             letters = self._printed.letters(raw)
-            for letter in (letter for span in letters for letter in span) if angle else ():
+            for letter in letters if angle else ():
                 letter["bbox"] = turned(letter["bbox"], angle)
             for piece in recut(spans, letters, cuts or Cuts(), seen):
                 for span in piece if angle else ():
@@ -137,36 +139,41 @@ class LineMaker:
             spans = _trimmed(spans)
         if not spans:
             return None
-        main = spans[0] if len(spans) == 1 else _main(spans)
-        text, font = main["text"], main["font"]
-        links: list[LinkSpan]
-        if len(spans) == 1 and "link" not in main:
-            text, links = (text if text.isascii() else respelled(text, font)).strip(), []
+        links: Sequence[LinkSpan] = ()
+        main, last = spans[0], spans[-1]
+        if main is last and "link" not in main:
+            text = main["text"].strip()
+            text = text if text.isascii() else respelled(text, main["font"]).strip()
         else:
+            main = _main(spans)
             text, links = _styled(spans, main, angle)
         if not text:
             return None
-        left = turned(spans[0]["bbox"], angle)[0]
-        right = max(turned(spans[-1]["bbox"], angle)[2], left)
-        if (last := spans[-1]["text"])[-1] == " ":
-            right = max(right - 0.25 * main["size"], left)
-        size = round(main["size"], 1)
-        if len(spans) == 1 and right - left > 2 * size * len(last):
-            size = 2 * (right - left) / len(last)  # a Type 3 font has units of its own
-        line = line_at(text, left, right, _base(main, angle), max(size, 0.1))
-        worded = (
-            spans if len(spans) == 1 else [s for s in spans if any(map(str.isalpha, s["text"]))]
-        )
-        line.font, line.colour, line.links = font, main["color"], links
-        line.bold = all(map(self._is_bold, worded or spans))
-        line.italic = all(span["flags"] & _ITALIC for span in worded or spans)
-        line.fixed_pitch = all(span["flags"] & _FIXED_PITCH for span in worded or spans)
+        left, right, base = spans[0]["bbox"][0], last["bbox"][2], main["origin"][1]
+        if angle:
+            left, right = turned(spans[0]["bbox"], angle)[0], turned(last["bbox"], angle)[2]
+            base = _base(main, angle)
+        size = round(main["size"], 1) or 0.1
+        if last["text"][-1] == " ":
+            right -= 0.25 * size
+        if len(spans) == 1 and right - left > 2 * size * len(last["text"]):
+            size = 2 * (right - left) / len(last["text"])  # a Type 3 font has units of its own
+        line = Line(text, left, right if right > left else left, base, size)
+        line.font, line.colour, line.links = main["font"], main["color"], links
+        face = self._faces.get(line.font) or self._face(main)
+        if len(spans) > 1 and any(face):
+            worded = [self._face(s) for s in spans if any(map(str.isalpha, s["text"]))]
+            face = tuple(map(all, zip(face, *worded, strict=True)))
+        line.bold, line.italic, line.fixed_pitch = face
         return line
 
-    def _is_bold(self, span: Span) -> bool:
-        if (font := span["font"]) not in self._bold:
-            self._bold[font] = bool(span["flags"] & _BOLD) or is_bold(font)
-        return self._bold[font]
+    def _face(self, span: Span) -> tuple[bool, ...]:
+        """Whether it is bold, italic and of fixed pitch."""
+        if (font := span["font"]) not in self._faces:
+            flags = span["flags"]
+            bold = bool(flags & _BOLD) or is_bold(font)
+            self._faces[font] = bold, bool(flags & _ITALIC), bool(flags & _FIXED_PITCH)
+        return self._faces[font]
 
 
 def _needs_letters(text: str) -> bool:
@@ -180,6 +187,10 @@ def _needs_letters(text: str) -> bool:
 def _strikes(rule: Rule, left: float, right: float, size: float) -> bool:
     """A chart's grid line runs on beyond the label that it crosses."""
     return left - size / 2 < rule.start and rule.end < right + size / 2
+
+
+def _at_gaps(spans: list[Span]) -> Iterator[list[Span]]:
+    return (list(part) for is_gap, part in groupby(spans, lambda s: "is_gap" in s) if not is_gap)
 
 
 def _trimmed(spans: list[Span]) -> list[Span]:
@@ -286,7 +297,7 @@ def _stand_up_columns(found: Lines) -> None:
     for stack in stacks:
         first, text = stack[0], "".join(line.text for line in stack)
         if len(stack) > 2 and 2 * sum(map(is_unspaced, text)) > len(text):
-            column = line_at(text, first.top, stack[-1].bottom, -first.left, first.size)
+            column = Line(text, first.top, stack[-1].bottom, -first.left, first.size)
             column.order = first.order
             found[90].append(column)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from sandboxx_guest.readers.pdf.binding import extra, mupdf, take_bytes
@@ -17,6 +18,8 @@ RawLine = dict[str, Any]
 Shape = dict[str, Any]
 
 _TEXT, _SHAPE = mupdf.FZ_STEXT_BLOCK_TEXT, mupdf.FZ_STEXT_BLOCK_VECTOR
+_GAP = mupdf.FZ_STEXT_SYNTHETIC_LARGE  # a blank that MuPDF has put in
+_STYLE = itemgetter("font", "size", "color", "alpha", "char_flags")
 _MOST_BYTES = 8 << 20  # MuPDF's, for about 100,000 letters or shapes. Ours would be many times that
 
 
@@ -36,6 +39,36 @@ def annotation_drawing(annotation: Any) -> Drawing:
 def run(draw: Drawing, device: Any) -> None:
     draw(device)
     mupdf.fz_close_device(device)
+
+
+def _coalesced(spans: list[Span], *, keep_gaps: bool) -> list[Span]:
+    """Where no blanks are drawn, as in TeX, each word and each gap is a span.
+
+    Where blanks are drawn, a gap without one parts two things, such as the cells of a tight table.
+    """
+    last = spans[0]
+    kept, style, base = [last], _STYLE(last), last["origin"][1]
+    for span in spans[1:]:
+        text = span["text"]
+        if keep_gaps and span["char_flags"] & _GAP and _is_wide(span):
+            kept.append(last := span | {"is_gap": True})
+            style = None
+        elif text == " " or (_STYLE(span) == style and span["origin"][1] == base):
+            last["text"] += text
+            last["end"] = span["bbox"]
+        else:
+            kept.append(last := span)
+            style, base = _STYLE(span), span["origin"][1]
+    for span in kept:
+        if end := span.pop("end", None):
+            box = span["bbox"]
+            span["bbox"] = (*map(min, box[:2], end[:2]), *map(max, box[2:], end[2:]))
+    return kept
+
+
+def _is_wide(span: Span) -> bool:
+    left, _, right, _ = span["bbox"]
+    return bool(right - left > 0.36 * span["size"])
 
 
 class Printed:
@@ -60,6 +93,11 @@ class Printed:
                 self.lines += block["lines"]
             elif block["type"] == _SHAPE:
                 self.shapes.append(block)
+        if several := [line["spans"] for line in self.lines if len(line["spans"]) > 1]:
+            gaps = sum(span["char_flags"] & _GAP for spans in several for span in spans) // _GAP
+            blanks = sum(span["text"].count(" ") for line in self.lines for span in line["spans"])
+            for spans in several:
+                spans[:] = _coalesced(spans, keep_gaps=0 < 6 * gaps < blanks)
 
     def _collect(self, flags: int) -> None:
         self._page = mupdf.new_FzStextPage(mupdf.new_FzRect(mupdf.FzRect_Fixed_INFINITE))
@@ -76,8 +114,8 @@ class Printed:
         mupdf.fz_close_output(output)
         return str(take_bytes(buffer), "utf-8", "replace")
 
-    def letters(self, line: RawLine) -> list[list[Letter]]:
-        """Those of each of a line's spans. They cost too much to fetch for every line."""
+    def letters(self, line: RawLine) -> list[Letter]:
+        """They cost too much to fetch for every line."""
         found: dict[str, Any] = {}
         extra.JM_make_spanlist(
             found,
@@ -86,7 +124,7 @@ class Printed:
             mupdf.new_FzBuffer(16),
             mupdf.new_FzRect(mupdf.FzRect_Fixed_INFINITE),
         )
-        return [span["chars"] for span in found["spans"]]
+        return [letter for span in found["spans"] for letter in span["chars"]]
 
     @cached_property
     def _pointers(self) -> dict[tuple[int, int], Any]:

@@ -68,7 +68,7 @@ def why_unread(text: PageText, pictures: Pictures) -> str:
     """Why a page needs OCR; empty if it does not."""
     if lacks_letters(text.text):
         return NO_LETTERS
-    if text.printed.is_crowded or (inside := _letters_inside_margins(text)) >= _ENOUGH_TEXT:
+    if not text.has_lines or (inside := _letters_inside_margins(text)) >= _ENOUGH_TEXT:
         return ""
     spans = (span for line in text.printed.lines for span in line["spans"])
     if any(is_unpainted(span) and span["text"].strip() for span in spans):

@@ -47,12 +47,13 @@ def add_bullets(lines: list[Line], shapes: list[Shape]) -> None:
     dots: dict[int, list[Box]] = defaultdict(list)
     for shape in shapes:
         left, top, right, bottom = shape["bbox"]
-        if (
-            1.5 < right - left < 9
-            and abs(right - left - bottom + top) < 0.3
-            and not shape["stroked"]
-        ):
-            dots[round((top + bottom) / 2)].append(shape["bbox"])
+        if abs(right - left - bottom + top) > 0.3:
+            continue
+        x, y = (left + right) / 2, (top + bottom) / 2
+        if not shape["stroked"] and 1.5 < right - left < 9:
+            dots[round(y)].append(shape["bbox"])
+        elif shape["stroked"] and not shape["isrect"] and right - left < 25:
+            dots[round(y)].append((x - 1.5, y - 1.5, x + 1.5, y + 1.5))  # its box allows for mitres
     for line in lines if 1 < len(dots) <= len(lines) else ():
         size = min(line.size, 30)
         heights = range(round(line.base - 0.45 * size), round(line.base - 0.2 * size) + 1)

@@ -1,7 +1,7 @@
 """The text that a page or an annotation draws, as blocks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 
@@ -17,6 +17,8 @@ from sandboxx_guest.readers.pdf.structure.ruled import Rule, Rules, rules_of
 
 EVERYWHERE = (-1e9, -1e9, 1e9, 1e9)
 _MOST_LINES = 20_000
+# A document can give any number, infinity too, as a place or a size.
+_MISFITS = (ArithmeticError, LookupError, ValueError)
 
 
 class PageText:
@@ -28,8 +30,11 @@ class PageText:
         self.printed = printed = Printed(draw)
         self.page = page
         self.lines: Lines = {}
+        self.has_lines = False  # without them, `text` is as MuPDF orders it
         if not printed.is_crowded:
-            self._make_lines(links, fields)
+            with suppress(*_MISFITS):
+                self._make_lines(links, fields)
+                self.has_lines = True
 
     def _make_lines(self, links: Sequence[PageLink], fields: Sequence[Box]) -> None:
         printed = self.printed
@@ -48,7 +53,7 @@ class PageText:
     @cached_property
     def text(self) -> str:
         """Its lines as they are drawn."""
-        if self.printed.is_crowded:
+        if not self.has_lines:
             return self.printed.plain_text()
         return "\n".join(line.text for lines in self.lines.values() for line in lines)
 
@@ -59,11 +64,9 @@ class PageText:
     def blocks(self, values: Sequence[Line] = ()) -> list[Block]:
         """`values` are further level lines. Where no structure is found, the lines are given."""
         lines = self.lines | {0: [*self.lines.get(0, ()), *values]} if values else self.lines
-        if lines and sum(map(len, lines.values())) <= _MOST_LINES:
-            try:
+        if self.has_lines and lines and sum(map(len, lines.values())) <= _MOST_LINES:
+            with suppress(*_MISFITS):
                 return list(self._structure(lines))[1:]
-            except (ArithmeticError, LookupError, ValueError, RecursionError):
-                pass  # a document can give any number, NaN too, as a place or a size
         return [Paragraph("\n".join([self.text, *(value.text for value in values)]), "wrapped")]
 
     def _structure(self, lines: Lines) -> Iterator[Block]:
@@ -77,7 +80,7 @@ class PageText:
                 [turned(box, angle) for box in boxes if angle == main] for boxes in self._drawn
             ]
             if reads_right_to_left("".join(line.text for line in found)):
-                found = [replace(line, left=-line.right, right=-line.left) for line in found]
+                found = [line.but(left=-line.right, right=-line.left) for line in found]
                 drawn = [[(-x1, y0, -x0, y1) for x0, y0, x1, y1 in boxes] for boxes in drawn]
             yield from arranged(found, drawn[0], drawn[1], page)
 

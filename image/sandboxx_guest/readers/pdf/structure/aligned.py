@@ -2,11 +2,10 @@
 
 import re
 from bisect import bisect, bisect_left
-from itertools import pairwise
-from statistics import median
+from itertools import accumulate, pairwise
 
 from sandboxx_guest.output.blocks import Cell, Table
-from sandboxx_guest.readers.pdf.structure.line import Joiner, Line, joined, rows_of
+from sandboxx_guest.readers.pdf.structure.line import Joiner, Line, joined, median, rows_of
 from sandboxx_guest.readers.pdf.structure.ruled import Record, Rule, is_figure, plainest
 
 _MOST_COLUMNS = 60
@@ -33,6 +32,8 @@ def aligned_table(lines: list[Line], rules: list[Rule], joiner: Joiner) -> Table
         placed.append({})
         for line in row:
             column = min(bisect(rights, line.left), len(columns) - 1)
+            if column in placed[-1] and column + 1 < len(columns):
+                column += line.right > columns[column + 1][0]
             placed[-1].setdefault(column, []).append(line)
     records = _records(placed, _dividers(rules, columns))
     if not _is_table(records, len(columns)):
@@ -96,21 +97,22 @@ def _records(rows: list[Record], dividers: list[float]) -> list[Record]:
     widest = max(map(len, rows))
     full = [step for step, row in zip(steps, rows[1:], strict=True) if len(row) == widest]
     usual = max(median(full or steps), sorted(steps)[len(steps) * 3 // 4])
+    drawn_together = _drawn_together(rows)
     records = [{column: list(lines) for column, lines in rows[0].items()}]
-    for row, step, is_ruled in zip(rows[1:], steps, ruled, strict=True):
+    for index, (row, step) in enumerate(zip(rows[1:], steps, strict=True)):
         last = records[-1]
         stacks_figures = any(
             column in last and is_figure(lines[0].text) and is_figure(last[column][-1].text)
             for column, lines in row.items()
         )
-        if is_ruled or stacks_figures:
+        if ruled[index] or stacks_figures:
             runs_on = False
+        elif drawn_together:
+            runs_on = drawn_together[index] and step < 2.5
         elif has_row_rules or step < 0.85:
-            runs_on = True
+            runs_on = step < 2.5
         else:
-            is_lower = all(
-                lines[0].text[0].islower() or lines[0].text[0] == "(" for lines in row.values()
-            )
+            is_lower = all(x[0].text[0].islower() or x[0].text[0] == "(" for x in row.values())
             is_partial = len(row) < widest and (0 not in row or is_lower)
             runs_on = step < 1.7 and (step < 0.8 * usual or is_partial)
         if not runs_on:
@@ -118,6 +120,26 @@ def _records(rows: list[Record], dividers: list[float]) -> list[Record]:
         for column, lines in row.items():
             records[-1].setdefault(column, []).extend(lines)
     return records
+
+
+def _drawn_together(rows: list[Record]) -> list[bool] | None:
+    """For each row but the first, whether it was drawn with the one above.
+
+    Most programs draw a table cell by cell, and so tell where its rows end. None if not so here.
+    """
+    orders = [[line.order for lines in row.values() for line in lines] for row in rows]
+    last_above = list(accumulate(map(max, orders), max))
+    first_below = list(accumulate(map(min, reversed(orders)), min))[::-1]
+    mingled = [above > below for above, below in zip(last_above, first_below[1:], strict=False)]
+    if not any(mingled) or mingled.count(False) < 2:
+        return None
+    last_column = {line.order: c for row in rows for c, lines in row.items() for line in lines}
+    return [
+        is_mingled or (min(own) == first and list(row) == [last_column[above]] != [0])
+        for is_mingled, row, own, first, above in zip(
+            mingled, rows[1:], orders[1:], first_below[1:], last_above, strict=False
+        )
+    ]
 
 
 def _is_table(records: list[Record], width: int) -> bool:

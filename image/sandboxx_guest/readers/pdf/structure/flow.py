@@ -4,9 +4,9 @@ A strip of white that runs down between text parts either two columns or the cel
 """
 
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from functools import partial
+from itertools import chain, groupby, pairwise
 from operator import attrgetter
-from statistics import median
 from typing import NamedTuple
 
 from sandboxx_guest.readers.pdf.structure.aligned import aligned_table
@@ -17,6 +17,7 @@ from sandboxx_guest.readers.pdf.structure.line import (
     by_left,
     by_order,
     joined,
+    median,
     rows_of,
     standing_for,
 )
@@ -51,10 +52,16 @@ class Flow:
         found: list[tuple[int, int, Iterator[list[Line]]]] = []
         free = [True] * len(bands)
         is_plain = depth > _DEEPEST or _is_one_column(bands)
-        for gutter in () if is_plain else self._gutters(bands):
-            if self._work > 0 and (part := self._part(bands, gutter, free, depth)):
-                free[part[0] : part[1]] = [False] * (part[1] - part[0])
-                found.append(part)
+        for gutter in () if is_plain else self._columns_first(self._gutters(bands), bands):
+            waiting = [(gutter.start, gutter.end)]
+            while waiting and self._work > 0:
+                for start, end in _free_stretches(free, *waiting.pop()):
+                    if part := self._part(bands, start, end, gutter.x, depth):
+                        first, last, runs = part
+                        waiting += (start, first), (last, end)
+                        if runs:
+                            free[first:last] = [False] * (last - first)
+                            found.append((first, last, runs))
         done = 0
         for start, end, runs in [
             *sorted(found, key=lambda part: part[0]),
@@ -100,32 +107,54 @@ class Flow:
         weights = {gutter: beside(gutter) for gutter in found}
         return sorted((g for g in found if weights[g][0]), key=weights.__getitem__, reverse=True)
 
+    def _columns_first(self, gutters: list[_Gutter], bands: list[Band]) -> list[_Gutter]:
+        """A table may stand beside other text, and its gutters then run as far as theirs."""
+
+        def parts_columns(gutter: _Gutter) -> bool:
+            self._work -= 10 * sum(map(len, bands[gutter.start : gutter.end]))
+            if self._work < 0:
+                return False
+            left, right = _sides(bands[gutter.start : gutter.end], gutter.x)
+            return _stand_side_by_side(left, right) and _are_columns(left, right, 1)
+
+        ordered: list[_Gutter] = []
+        while gutters and self._work > 0:
+            self._work -= len(gutters)
+            _, _, start, end = gutters[0]
+            alike = [other for other in gutters if other.start <= start and end <= other.end]
+            ordered += sorted(alike, key=parts_columns, reverse=True) if len(alike) > 1 else alike
+            gutters = [gutter for gutter in gutters if gutter not in alike]
+        return ordered
+
     def _part(
-        self, bands: list[Band], gutter: _Gutter, free: list[bool], depth: int
-    ) -> tuple[int, int, Iterator[list[Line]]] | None:
-        """The bands that a gutter makes columns or tables of, and their runs."""
-        indices = [index for index in range(gutter.start, gutter.end) if free[index]]
-        if not indices:
-            return None
-        start = indices[0]
-        end = next((a + 1 for a, b in pairwise(indices) if b > a + 1), indices[-1] + 1)
+        self, bands: list[Band], start: int, end: int, x: float, depth: int
+    ) -> tuple[int, int, Iterator[list[Line]] | None] | None:
+        """The bands that a gutter at `x` makes columns or a table of, and their runs if it does."""
         self._work -= 10 * sum(map(len, bands[start:end]))
-        left, right = _sides(bands[start:end], gutter.x)
+        left, right = _sides(bands[start:end], x)
         if not (left and right):
             return None
-        if _are_columns(left, right):
-            return start, end, self._columns(bands[start:end], gutter.x, depth + 1)
-        shared = [i for i in range(start, end) if all(_sides(bands[i : i + 1], gutter.x))]
-        if not shared:
-            return None
-        first, last = _table_bands(bands, shared, start, end, gutter.x)
+        shared = [i for i in range(start, end) if all(_sides(bands[i : i + 1], x))]
+        crossings = _crossings(left, right)
+        if not shared and not _stand_side_by_side(left, right):
+            return None  # they take turns, as indented lines do
+        columns = start, end, self._columns(bands[start:end], x, depth + 1)
+        if not shared or _are_columns(left, right, crossings):
+            return columns
+        first, last = _table_bands(bands, shared, start, end, x)
         lines = list(chain(*bands[first:last]))
         self._work -= 10 * len(lines)
         if table := aligned_table(lines, self._rules, self._joiner):
             return first, last, iter([[standing_for(table, lines, bounds(lines))]])
-        if min(len(left), len(right)) > 1 and not _share_baselines(left, right):
-            return start, end, self._columns(bands[start:end], gutter.x, depth + 1)
-        return None
+        if crossings < 4 and min(len(left), len(right)) > 1 and not _share_baselines(left, right):
+            return columns
+        gaps = {index: _gap_above(bands, index) for index in range(first + 1, last)}
+        if (
+            len(gaps) > 2
+            and gaps[cut := max(gaps, key=gaps.__getitem__)] > median(gaps.values()) + 0.5
+        ):
+            return cut, cut, None  # it may be two tables, or a table and something else
+        return first, last, None
 
     def _columns(self, bands: list[Band], x: float, depth: int) -> Iterator[list[Line]]:
         for tier in _tiers(bands, self._size):
@@ -190,7 +219,29 @@ def _tiers(bands: list[Band], size: float) -> Iterator[list[Band]]:
     yield bands[start:]
 
 
-def _are_columns(left: list[Line], right: list[Line]) -> bool:
+def _free_stretches(free: list[bool], start: int, end: int) -> list[tuple[int, int]]:
+    groups = (
+        list(group) for is_free, group in groupby(range(start, end), free.__getitem__) if is_free
+    )
+    return [(group[0], group[-1] + 1) for group in groups]
+
+
+def _crossings(left: list[Line], right: list[Line]) -> int:
+    """How often the drawing goes from left to right."""
+    on_left = set(left)
+    sides = [line in on_left for line in sorted(left + right, key=by_order)]
+    return sum(a and not b for a, b in pairwise(sides))
+
+
+def _stand_side_by_side(left: list[Line], right: list[Line]) -> bool:
+    (_, top, _, bottom), (_, other_top, _, other_bottom) = bounds(left), bounds(right)
+    is_apart = max(map(by_order, left)) < min(map(by_order, right)) or max(
+        map(by_order, right)
+    ) < min(map(by_order, left))
+    return is_apart and top < other_bottom and other_top < bottom
+
+
+def _are_columns(left: list[Line], right: list[Line], crossings: int) -> bool:
     """Columns are drawn one after the other, and a table row by row. Their text can overrule."""
     if any(line.table for line in chain(left, right)):
         return True
@@ -200,17 +251,20 @@ def _are_columns(left: list[Line], right: list[Line]) -> bool:
     before, after = [row[-1] for row in rows_of(left)], [row[0] for row in rows_of(right)]
     if len(rows) == 1:
         return False
-    sides = [line in on_left for line in sorted(left + right, key=by_order)]
-    crossings = sum(a and not b for a, b in pairwise(sides))
     fewer = min(len(before), len(after))
     if is_prose(before) and is_prose(after):
         return crossings < 3 or crossings > 0.7 * fewer or crossings < 0.1 * fewer
     is_level = sum(abs(a.base - b.base) < 0.25 * a.size for a, b in pairs) >= 0.7 * fewer
     if crossings >= max(2, 0.15 * fewer) or fewer == 1:
-        return not is_level and len(pairs) < 0.5 * fewer and crossings < 0.5 * fewer + 1
+        return not is_level and len(pairs) < 0.5 * fewer and crossings < min(4, 0.5 * fewer + 1)
     are_values = sum(a.text.endswith(":") or is_figure(b.text) for a, b in pairs)
     is_grid = median(map(len, rows)) >= 3 and not (is_prose(before) or is_prose(after))
-    return not (is_level and (2 * are_values > len(pairs) or is_grid))
+    has_own_rows = any(
+        b.order == a.order + 1 and (a in on_left) == (b in on_left)
+        for row in rows
+        for a, b in pairwise(row)
+    )
+    return not (is_level and (2 * are_values > len(pairs) or (is_grid and not has_own_rows)))
 
 
 def _share_baselines(left: list[Line], right: list[Line]) -> bool:
@@ -219,15 +273,16 @@ def _share_baselines(left: list[Line], right: list[Line]) -> bool:
     return 2 * shared >= min(len(ones), len(others))
 
 
+def _gap_above(bands: list[Band], index: int) -> float:
+    first = bands[index][0]
+    return (first.top - max(line.bottom for line in bands[index - 1])) / first.size
+
+
 def _table_bands(
     bands: list[Band], shared: list[int], start: int, end: int, x: float
 ) -> tuple[int, int]:
     """The longest stretch of rows with no wide gap in it, and the last row's further lines."""
-
-    def gap(index: int) -> float:
-        above = max(line.bottom for line in bands[index - 1])
-        return (bands[index][0].top - above) / bands[index][0].size
-
+    gap = partial(_gap_above, bands)
     gaps = {index: gap(index) for index in range(shared[0] + 1, shared[-1] + 1)}
     widest = max(2.5, 2 * median(gaps[i] for i in shared[1:])) if gaps else 0
     stretches = [[shared[0]]]

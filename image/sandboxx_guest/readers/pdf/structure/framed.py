@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import defaultdict
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 
 from sandboxx_guest.readers.pdf.structure.aligned import aligned_table
 from sandboxx_guest.readers.pdf.structure.line import Joiner, Line, bounds, rows_of, standing_for
@@ -28,7 +28,10 @@ def with_framed_tables(lines: list[Line], rules: list[Rule], joiner: Joiner) -> 
             if line.left < right and left < line.right:
                 slabs[bisect(heights, (line.top + line.bottom) / 2)].append(line)
         for is_tabular, group in groupby(slabs[1:-1], partial(_is_tabular, left, right)):
-            inside = [line for line in chain(*group) if line not in taken]
+            filled = [[line for line in slab if line not in taken] for slab in group]
+            while filled and len(rows_of(filled[-1])) == len(filled[-1]):
+                filled.pop()  # it lies between this table and the next rule
+            inside = list(chain(*filled))
             if not (is_tabular and inside):
                 continue
             # Its first and last rows may have a rule on one side only.
@@ -56,8 +59,17 @@ def _is_tabular(left: float, right: float, slab: list[Line]) -> bool:
         return False
     rows = rows_of(slab)
     alone = [row[0] for row in rows if len(row) == 1]
-    if len(rows) > 1 and any(line.right - line.left > 0.75 * (right - left) for line in alone):
+    tenth = (right - left) / 10
+    if len(rows) > 1 and any(
+        x.left < left + tenth / 2 and x.right > right - 2 * tenth for x in alone
+    ):
         return False
+    for above, below in pairwise(rows):
+        is_spaced = below[0].base - above[0].base > 2.2 * min(above[0].size, below[0].size)
+        if is_spaced and any(
+            len(row) == 1 and row[0].left < left + tenth for row in (above, below)
+        ):
+            return False
     if len(rows) > 8 and is_prose([row[0] for row in rows]):
         return False
     return len(alone) < len(rows) or len(rows) < 3

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from sandboxx_guest.output.blocks import Content, Inline, Link, Table
@@ -12,7 +11,6 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom
 LinkSpan = tuple[int, int, str]  # start and end in a text, and the target
 
 BULLETS = "•◦▪▫■□●○◆◇♦❖➢➤►▶▸‣⁃∙·✓✔❑❒➔→⮚"
-_UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _RIGHT_TO_LEFT = re.compile("[\u05d0-\u08ff]")
 _LAST_WORD = re.compile(r"[\w-]*\Z")
 _FIRST_WORD = re.compile(r"[\w-]*")
@@ -23,37 +21,44 @@ by_base = attrgetter("base")
 by_order = attrgetter("order")
 
 
-@dataclass(slots=True, eq=False)
 class Line:
-    """Its text reads from `left` to `right`: a page is turned or mirrored to make that so."""
+    """Its text reads from `left` to `right`: a page is turned or mirrored to make that so.
 
-    text: str
-    left: float
-    right: float
-    base: float
-    size: float
-    top: float
-    bottom: float
-    order: int = 0  # in which it was drawn
-    font: str = ""
-    colour: int = 0
-    bold: bool = False  # all of it, as for the next two
-    italic: bool = False
-    fixed_pitch: bool = False
+    It is no dataclass, for importing those takes longer than reading a small PDF.
+    """
+
+    order = 0  # in which it was drawn
+    font = ""
+    colour = 0
+    bold = italic = fixed_pitch = False  # all of it
     links: Sequence[LinkSpan] = ()
-    spread: bool = False  # it was joined across a wide gap
-    is_value: bool = False  # of a form's field, and so a word of its own
+    spread = False  # it was joined across a wide gap
+    is_apart = False  # it follows a gap that is no blank between words, however narrow
+    is_value = False  # of a form's field, and so a word of its own
     table: Table | None = None  # then it stands for that table, and has no text
 
+    def __init__(self, text: str, left: float, right: float, base: float, size: float) -> None:
+        self.text = text
+        self.left, self.right = left, right
+        self.base, self.size = base, size
+        self.top, self.bottom = base - 0.7 * size, base + 0.15 * size
 
-def line_at(text: str, left: float, right: float, base: float, size: float) -> Line:
-    return Line(text, left, right, base, size, base - 0.7 * size, base + 0.15 * size)
+    def but(self, **changes: object) -> "Line":
+        changed = object.__new__(Line)
+        changed.__dict__ = self.__dict__ | changes
+        return changed
 
 
 def standing_for(table: Table, lines: Sequence[Line], box: Box) -> Line:
     left, top, right, bottom = box
-    order = min(map(by_order, lines))
-    return Line("", left, right, bottom, lines[0].size, top, bottom, order, table=table)
+    line = Line("", left, right, bottom, lines[0].size)
+    return line.but(top=top, bottom=bottom, order=min(map(by_order, lines)), table=table)
+
+
+def median(values: Iterable[float]) -> float:
+    """The lower one of two."""
+    ordered = sorted(values)
+    return ordered[(len(ordered) - 1) // 2]
 
 
 def bounds(lines: Sequence[Line]) -> Box:
@@ -67,7 +72,11 @@ def bounds(lines: Sequence[Line]) -> Box:
 
 def is_unspaced(letter: str) -> bool:
     """Whether it is of a script that puts no blanks between words."""
-    return bool(_UNSPACED.match(letter))
+    return (
+        "\u2e80" <= letter < "\ua000"
+        or "\uf900" <= letter < "\ufb00"
+        or "\uff00" <= letter < "\ufff0"
+    )
 
 
 def reads_right_to_left(text: str) -> bool:
@@ -129,8 +138,7 @@ def joined(row: Sequence[Line]) -> Line:
         texts.append(text)
         length += len(text)
     worded = [line for line in row if any(map(str.isalpha, line.text))] or row
-    return replace(
-        main,
+    return main.but(
         text="".join(texts),
         left=row[0].left,
         right=max(line.right for line in row),

@@ -23,7 +23,8 @@ def arranged(lines: list[Line], ruled: list[Box], grounds: list[Box], page: Box)
     if grounds:  # second, for a cell's padding is often filled apart from its text
         rules = rules_of(ruled + grounds)
         lines = with_ruled_tables(lines, rules, joiner, may_be_striped=True)
-    bands = bands_of(with_framed_tables(welded(lines), rules.across, joiner))
+    lines = welded(lines, has_code=not body.fixed_pitch)
+    bands = bands_of(with_framed_tables(lines, rules.across, joiner))
     head = bands[:1] if _is_marginal(bands[:2], page, body) else []
     del bands[: len(head)]
     foot = bands[-1:] if _is_marginal(bands[:-3:-1], page, body) else []
@@ -40,6 +41,9 @@ def _is_marginal(bands: list[Band], page: Box, body: Body) -> bool:
     if len(bands) < 2 or any(line.table or line.size > 1.15 * body.size for line in bands[0]):
         return False
     outer, inner = bands
+    beside = {line.order + step for line in inner for step in (-1, 1)}
+    if len(outer) > 1 and all(line.order in beside for line in outer):
+        return False  # each is drawn with its column
     if (
         len(outer) == 1
         and outer[0].size > 1.04 * body.size

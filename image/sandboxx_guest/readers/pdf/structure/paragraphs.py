@@ -8,7 +8,7 @@ from itertools import pairwise
 from sandboxx_guest.readers.pdf.structure.line import BULLETS, Line, is_unspaced
 
 LIST_LABEL = re.compile(
-    rf"([{BULLETS}\ue000-\uf8ff]) ?(?=\S)"
+    rf"([{BULLETS}\uf020-\uf0ff]) ?(?=\S)"
     r"|([-–*☐☒☑]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})\)|(?:\d{1,3}|[a-z]|[ivx]{1,4})\.) +(?=\S)"
 )
 CAPTION = re.compile(
@@ -85,8 +85,10 @@ def _starts_paragraph(
         return True
     first = line.text[0]
     runs_on = first.islower() and before.text[-1] not in _SENTENCE_ENDS
-    if (before.bold != line.bold or before.fixed_pitch != line.fixed_pitch) and not runs_on:
+    if before.bold != line.bold and not runs_on:
         return True
+    if before.fixed_pitch != line.fixed_pitch:
+        return before.text[-1] in _SENTENCE_ENDS or leaves_room(before, line, margin)
     if (label := LIST_LABEL.match(line.text)) and (
         label[1]
         or before.text[-1] in _SENTENCE_ENDS + ";"

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from sandboxx_guest.output.blocks import Block, Paragraph
-from sandboxx_guest.readers.pdf.structure.line import Joiner, Line
+from sandboxx_guest.readers.pdf.structure.line import Joiner, Line, is_unspaced
 from sandboxx_guest.readers.pdf.structure.paragraphs import CAPTION, LIST_LABEL, leaves_room
 
 _CREDIT = re.compile(r"(?i)(?:sources?|notes?|quelle)\s?:")
@@ -22,7 +22,7 @@ _STOCK_TITLE = re.compile(
     r"(?i)(?:table of )?contents|abstract|introduction|conclusions?|references|bibliography"
     r"|acknowledge?ments|preface|foreword"
 )
-_WORD = re.compile(r"[^\W\d_]{3}|[\u2e80-\ud7ff]{2}")
+_WORD = re.compile(r"[^\W\d_]{3}")
 _LEADER = re.compile(r"(?:\. ?){4}|……")  # in a table of contents
 _FORMULA_OR_ADDRESS = re.compile(r"[=<>≤≥@]|https?:|www\.")
 _GAP = Paragraph("")
@@ -43,13 +43,15 @@ def body_of(lines: list[Line]) -> Body:
     styles: Counter[tuple[float, str, int, bool, bool, bool]] = Counter()
     for line in lines:
         style = line.size, line.font, line.colour, line.bold, line.italic, line.fixed_pitch
-        styles[style] += len(line.text)
+        styles[style] += len(line.text) // 4 + 1 if line.fixed_pitch else len(line.text)
     sizes: Counter[float] = Counter()
     for style, count in styles.items():
         sizes[style[0]] += count
     # Footnotes and tables may outweigh the text that they belong to.
     most = max(sizes.values())
-    long_lines = Counter(line.size for line in lines if len(line.text) > 45)
+    long_lines = Counter(
+        line.size for line in lines if len(line.text) > 45 and not line.fixed_pitch
+    )
     size = max(s for s, n in sizes.items() if n == most or (4 * n > most and long_lines[s] > 3))
     return Body(*max((style for style in styles if style[0] == size), key=styles.__getitem__))
 
@@ -59,6 +61,7 @@ def blocks_of(
 ) -> Iterator[Block]:
     """An empty line parts them, but not the items of a list."""
     indents: list[float] = []
+    paragraphs = paragraphs if body.fixed_pitch else _with_listings(paragraphs)
     for index, lines in enumerate(paragraphs):
         first = lines[0]
         before = paragraphs[index - 1] if index else None
@@ -66,6 +69,8 @@ def blocks_of(
         block: Block
         if first.table:
             block = first.table
+        elif _is_code(lines) and not body.fixed_pitch:
+            block = Paragraph("\n".join(line.text for line in lines), "code")
         elif CAPTION.match(first.text) and (len(lines) < 4 or first.size < body.size):
             block = Paragraph(joiner.content(lines), "caption")
         elif first not in marginal and _is_heading(lines, before, after, body):
@@ -76,11 +81,9 @@ def blocks_of(
                 indents.pop()
             indents.append(first.left)
             mark = "•" if "\ue000" <= label[0] < "\uf900" else label[0].strip()
-            content = joiner.content(lines, skip=label.end())
+            content = joiner.content(lines, " ", skip=label.end())
             yield Paragraph(content, "item", len(indents) - 1, mark)
             continue
-        elif all(line.fixed_pitch for line in lines) and not body.fixed_pitch:
-            block = Paragraph("\n".join(line.text for line in lines), "code")
         else:
             block = Paragraph(joiner.content(lines), "wrapped" if _is_wrapped(lines) else "body")
         indents.clear()
@@ -88,11 +91,25 @@ def blocks_of(
         yield block
 
 
+def _is_code(lines: list[Line]) -> bool:
+    return all(
+        line.fixed_pitch and not line.links and not is_unspaced(line.text[0]) for line in lines
+    )
+
+
+def _with_listings(paragraphs: list[list[Line]]) -> list[list[Line]]:
+    """An empty line does not end a listing."""
+    result: list[list[Line]] = []
+    for is_code, group in groupby(paragraphs, _is_code):
+        parts = list(group)
+        result += [list(chain(*parts))] if is_code else parts
+    return result
+
+
 def _is_wrapped(lines: list[Line]) -> bool:
     """An address or a poem is not."""
-    margin = max(line.right for line in lines)
-    if margin - lines[0].left > 25 * lines[0].size and len(lines) > 3:
-        lines = lines[:4]
+    lines = [line for line in lines[:4] if line.left < lines[0].right]  # those of one column
+    margin = max((line.right for line in lines), default=0)
     broken = sum(
         leaves_room(a, b, margin) or a.spread or (len(a.text) < 30 and not b.text[0].islower())
         for a, b in pairwise(lines)
@@ -132,7 +149,10 @@ def _is_heading(
         and len(below.text) > 10
     ):
         return False  # what stands above larger type only announces it
-    if len(text) > 200 or not _WORD.search(text) or (label and label[1]):
+    has_word = (
+        _WORD.search(text) or sum(letter >= "\u2e80" and letter.isalpha() for letter in text) > 1
+    )
+    if len(text) > 200 or not has_word or (label and label[1]):
         return False
     if (
         _LEADER.search(text)
@@ -142,6 +162,8 @@ def _is_heading(
     ):
         return False
     if first.spread and not (_SECTION.match(text) and not text[-1].isdigit()):
+        return False
+    if ratio < 1.15 and ": " in text and text[-1].isdigit():  # a label and its value
         return False
     if text[0].islower() and ratio < 1.5:
         return False
