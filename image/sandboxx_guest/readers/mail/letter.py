@@ -76,7 +76,7 @@ def _add_body(body: Body, document: Document, out: Output) -> None:
     elif isinstance(body, Rtf):
         from sandboxx_guest.readers.word.rtf import reader as rtf
 
-        out.add(rtf.blocks(document.holding(body.source), out))  # type: ignore[attr-defined, unused-ignore]
+        out.add(rtf.blocks(document.holding(body.source), out))
     else:
         out.add(txt.blocks(body))
 
