@@ -42,7 +42,7 @@ def _body(part: Part) -> letter.Body:
     if part.get_content_type() == "text/html":
         from sandboxx_guest.readers.web.html import declared_charset
 
-        return letter.Html(decoded(data, charset or declared_charset(data) or "ascii"))
+        return letter.Html(decoded(data, charset or declared_charset(data)))
     text = decoded(data, charset or "ascii")
     if str(part.get_param("format")).lower() == "flowed":  # RFC 3676: a blank ends a wrapped line
         gap = "" if str(part.get_param("delsp")).lower() == "yes" else " "

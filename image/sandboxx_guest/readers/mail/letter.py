@@ -12,7 +12,7 @@ from sandboxx_guest.identify.signatures import by_signature
 from sandboxx_guest.output.blocks import Paragraph
 from sandboxx_guest.output.writer import Output
 from sandboxx_guest.readers.archives import members
-from sandboxx_guest.readers.plain import txt
+from sandboxx_guest.readers.plain import lines
 from sandboxx_guest.shared import formats
 
 
@@ -54,7 +54,7 @@ def _heading(letter: Letter) -> Iterator[Paragraph]:
     sent = (
         letter.sent.isoformat(" ", "seconds") if isinstance(letter.sent, datetime) else letter.sent
     )
-    lines = {
+    fields = {
         "From": letter.sender,
         "To": letter.to,
         "Cc": letter.cc,
@@ -62,7 +62,7 @@ def _heading(letter: Letter) -> Iterator[Paragraph]:
         "Date": sent,
         "Subject": letter.subject,
     }
-    for name, value in lines.items():
+    for name, value in fields.items():
         if value:
             yield Paragraph(f"{name}: {' '.join(value.split())}")
     yield Paragraph("")
@@ -78,7 +78,7 @@ def _add_body(body: Body, document: Document, out: Output) -> None:
 
         out.add(rtf.blocks(document.holding(body.source), out))
     else:
-        out.add(txt.blocks(body))
+        out.add(lines.blocks(body))
 
 
 def write(letter: Letter, document: Document, out: Output) -> None:

@@ -7,6 +7,7 @@ from sandboxx_guest.containers.document import Document
 from sandboxx_guest.containers.storage import Storage
 from sandboxx_guest.output.writer import Output
 from sandboxx_guest.readers.mail import letter, mapi
+from sandboxx_guest.shared.errors import Refusal
 
 _SHORT_PROPERTIES = "__properties_version1.0"
 _LONG_PROPERTY = re.compile(r"(?i)__substg1\.0_([0-9A-F]{4})([0-9A-F]{4})")
@@ -31,7 +32,9 @@ def _fill(properties: mapi.Properties, storage: Storage) -> mapi.Properties:
 
 def read(document: Document, out: Output) -> None:
     root, mail = Storage(document.ole), mapi.Mail()
-    document.budget.expect(root.size())  # many streams may claim the same sectors
+    entries = filter(None, vars(document.ole)["direntries"])
+    if sum(min(entry.size, len(document.data)) for entry in entries) > 4 * len(document.data):
+        raise Refusal("unsafe", "its streams claim the same bytes many times")
     _fill(mail, root)
     for storage in sorted(root.storages(), key=lambda storage: storage.name.lower()):
         with out.part("an attachment or a recipient"):

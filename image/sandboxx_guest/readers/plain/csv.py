@@ -10,8 +10,8 @@ from itertools import chain, islice
 from sandboxx_guest.containers.document import Document
 from sandboxx_guest.output.blocks import Block, Paragraph, Table
 from sandboxx_guest.output.writer import Output
-from sandboxx_guest.readers.plain.decoding import decoded
-from sandboxx_guest.readers.plain.txt import with_newlines
+from sandboxx_guest.readers.plain.decoding import decoded, load_models
+from sandboxx_guest.readers.plain.lines import normalised
 
 # The first wins a tie, since a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"
@@ -21,6 +21,8 @@ _MOST_TITLE_ROWS = 10
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _EXCELS_SEPARATOR_LINE = re.compile(r'"?sep=([^\n" ])"?\n')
 _DDE_FORMULA = re.compile(r"\|(?<=\w\|)[ \t]*'[^'\n]{1,500}'[ \t]*!")  # =cmd|'/c calc'!A0
+
+load_models()
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
@@ -56,7 +58,7 @@ def blocks(text: str) -> Iterator[Block]:
 
 def read(document: Document, out: Output) -> None:
     csv.field_size_limit(sys.maxsize)
-    text = with_newlines(decoded(document.data))
+    text = normalised(decoded(document.data))
     if _DDE_FORMULA.search(text):
         out.active("dde", "a formula that starts a program in a spreadsheet")
     for number in out.pages(1):

@@ -38,6 +38,10 @@ _CODE_PAGES = {
 }
 
 
+def _is_ascii(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data and b"\x1b" not in data  # UTF-16 and ISO 2022
+
+
 def encoding_of(data: bytes) -> str:
     import chardet  # type: ignore[import-not-found, unused-ignore]
 
@@ -46,10 +50,17 @@ def encoding_of(data: bytes) -> str:
     )
 
 
+def load_models() -> None:
+    """That takes a tenth of a second. A reader that always guesses calls this as it is imported,
+    so that it is done once in a process that forks.
+    """
+    encoding_of(b"\xe9t\xe9")
+
+
 def decoded(data: bytes, declared: str | None = None) -> str:
     """`declared` is the charset that the format states. ASCII says nothing of other bytes."""
     name = (declared or "").strip().lower()
-    is_belied = data.startswith(_BYTE_ORDER_MARKS) or ("ascii" in name and not data.isascii())
+    is_belied = data.startswith(_BYTE_ORDER_MARKS) or ("ascii" in name and not _is_ascii(data))
     if name and not is_belied:
         with suppress(LookupError, ValueError):  # no such charset
             return data.decode(_MEANT.get(name, name), "replace")

@@ -1,39 +1,10 @@
-"""Plain text. An empty line ends a paragraph."""
-
-import re
-from collections.abc import Iterator
+"""Plain text."""
 
 from sandboxx_guest.containers.document import Document
-from sandboxx_guest.output.blocks import Block, Paragraph
 from sandboxx_guest.output.writer import Output
-from sandboxx_guest.readers.plain.decoding import decoded
+from sandboxx_guest.readers.plain import decoding, lines
 
-_GAP = re.compile(r"\n(?:[ \t]*+\n)++")
-_INDENT = re.compile(r"(?m)^ {2,}+(?=\S)")
-_SAMPLE = 1 << 16
-
-
-def with_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\f", "\n")
-
-
-def indent_step(text: str) -> int:
-    return min([4, *map(len, _INDENT.findall(text[:_SAMPLE]))])
-
-
-def tab_indented(text: str, step: int) -> str:
-    """Indentation can carry meaning, and cleaning drops leading blanks but keeps tabs."""
-    return _INDENT.sub(lambda blanks: "\t" * -(-len(blanks[0]) // step), text)
-
-
-def blocks(text: str) -> Iterator[Block]:
-    text = with_newlines(text)
-    start, step = 0, indent_step(text)
-    for gap in _GAP.finditer(text):
-        yield Paragraph(tab_indented(text[start : gap.start()], step))
-        yield Paragraph("")
-        start = gap.end()
-    yield Paragraph(tab_indented(text[start:], step).rstrip())
+decoding.load_models()
 
 
 def read(document: Document, out: Output) -> None:
@@ -41,4 +12,4 @@ def read(document: Document, out: Output) -> None:
         out.active("executable", "a script")
     for number in out.pages(1):
         with out.page(number):
-            out.add(blocks(decoded(document.data)))
+            out.add(lines.blocks(decoding.decoded(document.data)))

@@ -11,7 +11,7 @@ from sandboxx_guest.output import styling
 from sandboxx_guest.output.blocks import Block, Cell, Inline, Link, Paragraph, Row, Table, flattened
 from sandboxx_guest.output.numbering import ListCounter
 from sandboxx_guest.readers.common.numerals import format_number
-from sandboxx_guest.readers.plain.txt import indent_step, tab_indented
+from sandboxx_guest.readers.plain.lines import indent_step, tab_indented
 from sandboxx_guest.shared import marks
 from sandboxx_guest.shared.errors import Refusal
 

@@ -21,11 +21,11 @@ _NESTING_TAG = rf"(?i)<(/?)(?!(?:{_VOID}|{_END_IS_OPTIONAL})\b)[a-z]"
 _EMPTY_ELEMENT = rf"<(?!(?:{_VOID})\b)([a-z][\w:]*+)((?:\s[^<>]*)?)/>"
 
 
-def declared_charset(data: bytes) -> str | None:
+def declared_charset(data: bytes) -> str:
     """A declaration that can be read as ASCII is wrong if it says UTF-16."""
     found = re.search(_CHARSET, data[:_HEAD])
-    name = found[1].decode().lower() if found else None
-    return None if name and name.startswith(("utf-16", "unicode")) else name
+    name = found[1].decode().lower() if found else "ascii"
+    return "ascii" if name.startswith(("utf-16", "unicode")) else name
 
 
 def _tree(text: str) -> LexborHTMLParser:

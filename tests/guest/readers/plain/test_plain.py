@@ -27,7 +27,7 @@ def test_encodings(named, text, encoding):
 
 
 def test_lines_paragraphs_and_indentation_stay(named):
-    result = named("a.txt", "a:\r\n  b:\r\n    c\r\n\r\n\r\nd\re\r\n")
+    result = named("a.txt", "a:\r\n  b:\r\n    c\r\n\r\n\r\n\x1b[32md\x1b[0m\re\r\n")
     assert (result.format, result.text) == ("txt", "a:\n\tb:\n\t\tc\n\nd\ne")
 
 
