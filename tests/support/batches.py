@@ -1,9 +1,14 @@
 """Small folders of documents, and ways to watch a batch."""
 
+import io
 import json
 import select
+import zipfile
 
 from generators.writers.pdf import Pdf
+
+JUNK = bytes(range(32)) * 4
+PASSWORD = " Grüße € "  # of locked/letter.pdf
 
 
 def pdf(*texts):
@@ -11,6 +16,13 @@ def pdf(*texts):
     for text in texts:
         document.text_page(text)
     return document.save()
+
+
+def zipped(files):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
 
 
 def fill(folder, files):
@@ -28,7 +40,9 @@ def by_file(lines):
 
 
 def texts_in(folder):
+    """All but the manifest."""
     files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in files if path.parent != folder / ".sandboxx")
     return {str(path.relative_to(folder)): path.read_text() for path in files}
 
 

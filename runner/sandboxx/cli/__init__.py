@@ -1,5 +1,6 @@
 """The command line. A command parses its arguments, calls the package and renders."""
 
+import errno
 import importlib
 import os
 import sys
@@ -11,6 +12,7 @@ import typer
 from sandboxx._version import __version__
 from sandboxx.cli import signals, terminal
 from sandboxx.cli.exits import ERROR_CODES, Exit
+from sandboxx.files import open_limit
 from sandboxx.model.errors import SandboxxError
 
 # Each is a module here, with a function `command` and its `EXAMPLES`, or with a Typer `group`.
@@ -29,6 +31,7 @@ COMMANDS = (
     "cache",
     "prune",
 )
+_WITH_NO_SANDBOX = ("search", "status", "cache")
 
 
 def _show_version(asked: bool) -> None:
@@ -43,7 +46,7 @@ def _root(
         typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
     ] = False,
 ) -> None:
-    """Get the text out of PDF, Office and OpenDocument files that nobody trusts.
+    """Get the text out of documents, mail, archives and scans that nobody trusts.
 
     Each document is read in a disposable sandbox. Start with: sandboxx extract report.pdf
     """
@@ -68,6 +71,8 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def _run(arguments: list[str]) -> int:
     # Setting up every command would take longer than a cache hit does.
     named = tuple(word for word in arguments[:1] if word in COMMANDS)
+    if named and named[0] not in _WITH_NO_SANDBOX:
+        open_limit.make_room(1)
     app = build_app(named if named or arguments == ["--version"] else COMMANDS)
     try:
         status = app(arguments or ["--help"], prog_name="sandboxx", standalone_mode=False)
@@ -76,6 +81,16 @@ def _run(arguments: list[str]) -> int:
         terminal.say(f"{message}; see `{' '.join(('sandboxx', *named))} --help`")
         return Exit.USAGE
     return int(status or 0) if arguments else Exit.USAGE
+
+
+def _report_unexpected(error: Exception) -> Exit:
+    if isinstance(error, OSError) and error.errno == errno.EMFILE:
+        terminal.say(open_limit.advice())
+        return Exit.ENGINE
+    if os.environ.get("SANDBOXX_DEBUG"):
+        traceback.print_exc()
+    terminal.say(f"this is a bug: {error!r}; please report it, with SANDBOXX_DEBUG=1 set")
+    return Exit.BUG
 
 
 def main() -> NoReturn:
@@ -89,9 +104,6 @@ def main() -> NoReturn:
         terminal.say(str(error))
         status = ERROR_CODES.get(type(error), Exit.BUG)
     except Exception as error:
-        if os.environ.get("SANDBOXX_DEBUG"):
-            traceback.print_exc()
-        terminal.say(f"this is a bug: {error!r}; please report it, with SANDBOXX_DEBUG=1 set")
-        status = Exit.BUG
+        status = _report_unexpected(error)
     signals.ignore()
     sys.exit(status)

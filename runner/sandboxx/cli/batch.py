@@ -1,7 +1,8 @@
+import functools
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,15 +10,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sandboxx import queue
-from sandboxx.cli import options, signals, terminal
+from sandboxx import queue, render
+from sandboxx.cli import options, progress, signals, terminal
 from sandboxx.cli.exits import Exit
-from sandboxx.config.settings import Settings
-from sandboxx.files.listing import Walker, names_in
-from sandboxx.files.output_tree import Mirror, common_folder
+from sandboxx.config.settings import ReadOptions, Settings
+from sandboxx.files import database
+from sandboxx.files.batch_texts import BatchTexts
+from sandboxx.files.line_file import LineFile
+from sandboxx.files.listing import OwnFiles, Walker, names_in
+from sandboxx.files.open_limit import with_jobs_that_fit
+from sandboxx.files.output_tree import OutputTree
 from sandboxx.files.source import Listed
+from sandboxx.files.stamp import Stamp
+from sandboxx.files.text_names import common_folder
 from sandboxx.model import ranges, units
-from sandboxx.model.errors import ConfigError, InputError, OutputError
+from sandboxx.model.errors import ConfigError, EngineError, InputError, OutputError
 from sandboxx.model.request import Request
 from sandboxx.model.result import Result, json_pieces
 from sandboxx.pipeline.extractor import Extractor
@@ -34,24 +41,26 @@ EXAMPLES = (
 )
 _SKIPPED = "done before"
 _MANY_HOSTS = "Many hosts"
-_WORKERS_OWN = (*options.READING, "reuse")
+_SENT = tuple(ReadOptions.__annotations__)
+_WORKERS_OWN = tuple(name for name in (*options.READING, "reuse") if name not in _SENT)
 _WAIT = "10m"
 
 
 class _Batch:
-    def __init__(self, mirror: Mirror | None, resume: bool, bar: terminal.Bar) -> None:
+    def __init__(self, own: OwnFiles, texts: BatchTexts | None, bar: progress.Bar) -> None:
         self.counts: Counter[str] = Counter()
         self._warned = 0
         self._list_broke = False
         self._errors: set[str | None] = set()
-        self._mirror = mirror
-        self._resume = resume
+        self._own = own
+        self._texts = texts
         self._bar = bar
+        self._stamps: dict[int, Stamp] = {}  # by the id of each input that is being read
         self._walker = self._new_walker()
         self._began = time.monotonic()
 
     def _new_walker(self) -> Walker:
-        return Walker(skip=str(self._mirror.folder) if self._mirror else None)
+        return Walker(skip=str(self._texts.tree.folder) if self._texts else None)
 
     def count_ahead(self, names: Iterable[str | None]) -> None:
         def count() -> None:
@@ -61,12 +70,11 @@ class _Batch:
 
         threading.Thread(target=count, daemon=True).start()
 
-    def inputs(self, names: Iterable[str | None]) -> Iterator[Listed | None]:
+    def inputs(self, names: Iterable[str | None], *, resume: bool) -> Iterator[Listed | None]:
         try:
             for name in names:
                 for found in self._walker.walk(name) if name is not None else [None]:
-                    if found and not found.problem and self._is_done(found):
-                        self.counts[_SKIPPED] += 1
+                    if found and not found.problem and not self._admit(found, resume):
                         self._bar.advance()
                         found = None
                     yield found
@@ -74,27 +82,50 @@ class _Batch:
             terminal.say(str(error))
             self._list_broke = True
 
-    def _is_done(self, found: Listed) -> bool:
-        return bool(self._resume and self._mirror and self._mirror.is_done(found.path))
+    def _admit(self, found: Listed, resume: bool) -> bool:
+        if found in self._own:
+            return False
+        if not self._texts:
+            return True
+        if self._texts.tree.holds(found):
+            return False
+        if resume and self._texts.is_done(found):
+            self.counts[_SKIPPED] += 1
+            return False
+        self._stamps[id(found)] = Stamp.of(found.path)
+        return True
 
-    def record(self, found: Listed, result: Result) -> bool:
-        """Write a document's text file and its line, both or neither. False if stdout is gone."""
+    def record(self, found: Listed, result: Result, stdout: LineFile) -> bool:
+        """Write a document's text file and its line. False if stdout is gone."""
+        stamp = self._stamps.pop(id(found), Stamp())
         with signals.deferred():
             try:
-                if self._mirror and result.status == "ok":
-                    self._mirror.write(found.path, result)
+                if self._texts:
+                    self._texts.keep(found, stamp, result)
             except OutputError as error:
                 message = one_line(str(error))
                 result = replace(result, status="error", reason="output", message=message)
-            said_before = result.reason == "engine" and "engine" in self._errors
-            if result.status != "ok" and not said_before:
-                terminal.report(result)
-            if result.status == "error":
-                self._errors.add(result.reason)
-            self.counts["read" if result.status == "ok" else result.status] += 1
-            self._warned += result.status == "ok" and bool(result.warnings)
-            self._bar.advance()
-            return terminal.emit(json_pieces(result))
+            self._count(result)
+            with stdout.line():
+                if not terminal.emit(json_pieces(result)):
+                    return False
+            try:
+                if self._texts and result.status == "ok":
+                    self._texts.finish(found, stamp, result)
+            except OutputError as error:
+                terminal.say(f"{found.path}: it will be read again, since {error}")
+                self._errors.add("output")
+            return True
+
+    def _count(self, result: Result) -> None:
+        said_before = result.reason == "engine" and "engine" in self._errors
+        if result.status != "ok" and not said_before:
+            terminal.report(result)
+        if result.status == "error":
+            self._errors.add(result.reason)
+        self.counts["read" if result.status == "ok" else result.status] += 1
+        self._warned += result.status == "ok" and bool(result.warnings)
+        self._bar.advance()
 
     def summary(self) -> str:
         seconds, total = time.monotonic() - self._began, self.counts.total()
@@ -122,6 +153,14 @@ def _names(paths: list[str], files_from: str | None, null: bool) -> Iterator[str
         yield from names_in(files_from, null=null)
 
 
+def _cache_files(settings: Settings) -> set[str]:
+    if not settings.cache:
+        return set()
+    from sandboxx.cache.store import FILE_NAME
+
+    return database.files_of(settings.cache / FILE_NAME)
+
+
 def _client(url: str, wait: str, settings: Settings, context: typer.Context) -> "Client":
     queue.require_extra()
     from sandboxx.queue.broker import Broker
@@ -135,10 +174,25 @@ def _client(url: str, wait: str, settings: Settings, context: typer.Context) -> 
             raise ValueError("expected at least 2 s")
     except ValueError as error:
         raise ConfigError(f"--wait cannot be {wait[:60]!r}: {error}") from None
-    client = Client(Broker(url), settings.jobs, patience)
-    if unused := [n for n in _WORKERS_OWN if getattr(settings, n) != getattr(Settings(), n)]:
+    changed = {name for name, usual in vars(Settings()).items() if getattr(settings, name) != usual}
+    asked = [name for name in _SENT if name in changed or context.params[name] is not None]
+    client = Client(Broker(url), settings.jobs, patience, {n: getattr(settings, n) for n in asked})
+    if unused := [name for name in _WORKERS_OWN if name in changed]:
         terminal.say(f"workers use their own settings, not this host's {', '.join(unused)}")
     return client
+
+
+def _version_of_readers(reader: "Client | Extractor") -> Callable[[], str | None]:
+    if not isinstance(reader, Extractor):
+        return lambda: reader.readers
+
+    @functools.cache
+    def image_name() -> str | None:
+        with suppress(EngineError):  # each document will say so
+            return reader.image_name()
+        return None
+
+    return image_name
 
 
 @options.with_settings(*options.READING, *options.BULK)
@@ -180,7 +234,6 @@ def command(
             rich_help_panel=_MANY_HOSTS,
         ),
     ] = None,
-    json: Annotated[bool, typer.Option("--json", hidden=True)] = True,  # as `extract` takes it
 ) -> int:
     """Read many documents, and print a line of JSON for each as it finishes.
 
@@ -192,25 +245,33 @@ def command(
     if null and files_from is None:
         raise ConfigError("-0 describes the list in --files-from; add --files-from - for stdin")
     if resume and out is None:
-        raise ConfigError("--resume goes by the text files in --out; name that folder")
+        raise ConfigError("--resume goes by the manifest in --out; name that folder")
     request = Request(ranges.parse(pages), layout, options.password(password_file))
     if broker and (request.password or password_file):
         raise ConfigError("a password is never sent to a broker; give it to the workers")
     if wait is not None and not broker:
         raise ConfigError("--wait is about workers; add --broker")
+    stdout = LineFile(1)
     client = _client(broker, wait or _WAIT, settings, context) if broker else None
-    base = common_folder(paths) if files_from is None else Path.cwd()
-    mirror = None if out is None else Mirror(out, base)
     with ExitStack() as stack:
-        reader = client or stack.enter_context(Extractor(settings))
-        bar = stack.enter_context(terminal.progress_bar())
-        batch = _Batch(mirror, resume, bar)
+        tree = texts = None
+        if out is not None:
+            base = common_folder(paths) if files_from is None else Path.cwd()
+            tree = OutputTree(out, base, render.ENDINGS[settings.to], paths)
+            stack.callback(tree.close)
+        reader = client or stack.enter_context(Extractor(with_jobs_that_fit(settings)))
+        if tree:
+            texts = BatchTexts(tree, settings, request, _version_of_readers(reader))
+            if client and resume and not tree.is_new:
+                client.ask_for_readers()
+        bar = stack.enter_context(progress.over_documents())
+        batch = _Batch(OwnFiles(settings.metrics_file, *_cache_files(settings)), texts, bar)
         if bar.shown and (files_from is None or (files_from != "-" and Path(files_from).is_file())):
             batch.count_ahead(_names(paths, files_from, null))
-        inputs = batch.inputs(_names(paths, files_from, null))
+        inputs = batch.inputs(_names(paths, files_from, null), resume=resume)
         try:
             with closing(reader.read_many(inputs, request)) as results:
-                if not all(batch.record(found, result) for found, result in results):
+                if not all(batch.record(found, result, stdout) for found, result in results):
                     return Exit.OUTPUT
         except signals.Stopped:
             terminal.say(f"stopped after {batch.summary()}")

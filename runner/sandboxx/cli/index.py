@@ -1,28 +1,32 @@
+import os
 import time
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sandboxx.cli import options, signals, terminal
+from sandboxx.cli import options, progress, signals, terminal
 from sandboxx.cli.exits import Exit
 from sandboxx.cli.search import Db
 from sandboxx.cli.status import outlook
 from sandboxx.config.settings import Settings
+from sandboxx.files.open_limit import with_jobs_that_fit
 from sandboxx.index import store
 from sandboxx.index.catalog import Catalog
 from sandboxx.index.indexer import Indexer, Survey, resolve
 from sandboxx.model import units
-from sandboxx.model.errors import ConfigError
+from sandboxx.model.errors import ConfigError, InputError
 from sandboxx.model.result import Result
 from sandboxx.pipeline.extractor import Extractor
 
 EXAMPLES = (
     "sandboxx index ~/Documents",
     "sandboxx index archive --db archive.sqlite3 --jobs 4 --reuse 200",
+    "sandboxx index --forget /media/old-disk",
 )
 _PAUSE_SECONDS = 0.2
 
@@ -45,7 +49,7 @@ class _Tally:
         self.counts["dropped"] = survey.dropped
 
     def follow(self, outcomes: Iterable[tuple[Result | None, int]]) -> None:
-        with terminal.progress_bar() as bar:
+        with progress.over_documents() as bar:
             bar.set_total(len(self._survey.due))
             for result, failures in outcomes:
                 state = result.status if result else "dropped"
@@ -59,10 +63,28 @@ class _Tally:
                 bar.advance()
 
     def summary(self) -> str:
-        files, seconds = self._survey.files, time.monotonic() - self._began
+        seconds = time.monotonic() - self._began
         parts = [f"{n} {state}" for state, n in self.counts.items() if n or state == "read"]
-        line = f"{files} file{'s' * (files != 1)} in {seconds:.1f} s: {', '.join(parts)}"
+        line = f"{_files(self._survey.files)} in {seconds:.1f} s: {', '.join(parts)}"
         return line.removesuffix(": ") + "; see `sandboxx status`" * bool(self.counts["unreadable"])
+
+
+def _files(count: int) -> str:
+    return f"{count} file{'s' * (count != 1)}"
+
+
+def _forget(paths: list[str], index_file: Path) -> None:
+    if not all(paths):
+        raise ConfigError("--forget needs a path")
+    if not os.path.exists(index_file):
+        raise store.no_index(index_file)
+    with store.writing(index_file) as index:
+        dropped = {path: Catalog(index).forget(os.path.realpath(path)) for path in paths}
+    for path, count in dropped.items():
+        if count:
+            terminal.say(f"{path}: {_files(count)} dropped")
+    if unknown := [path for path, count in dropped.items() if not count]:
+        raise InputError(f"the index has no file at or below {unknown[0]}; check the path")
 
 
 @options.with_settings(
@@ -74,7 +96,9 @@ class _Tally:
 )
 def command(
     settings: Settings,
-    folder: Annotated[str, typer.Argument(metavar="DIR", help="The folder, with all below it.")],
+    folder: Annotated[
+        str | None, typer.Argument(metavar="DIR", help="The folder, with all below it.")
+    ] = None,
     db: Db = None,
     documents: Annotated[
         bool | None,
@@ -85,6 +109,10 @@ def command(
         ),
     ] = None,
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Read every file again.")] = False,
+    forget: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Drop this file or folder from the index."),
+    ] = None,
     pause: Annotated[
         str | None,
         typer.Option(
@@ -99,19 +127,31 @@ def command(
     Exit codes: 0 done, 1 a file failed, 66 no folder, 69 no sandbox, 74 the index is not writable.
     """
     began, seconds = time.monotonic(), _pause(pause, settings)
-    top, path = resolve(folder), store.locate(db)
+    if (folder is None) == (not forget):
+        raise ConfigError("name one folder to index, or else give --forget; see --help")
+    path = store.locate(db)
+    if folder is None:
+        _forget(forget or [], path)
+        return Exit.OK
+    top = resolve(folder)
     # A cache would answer for --rebuild, and keep the text that --no-documents erases.
-    with Extractor(replace(settings, cache=None)) as extractor, store.writing(path) as index:
+    settings = replace(with_jobs_that_fit(settings), cache=None, to="text")
+    with Extractor(settings) as extractor, store.writing(path) as index:
         catalog = Catalog(index)
         documents = catalog.switch_documents(documents)
-        indexer = Indexer(catalog, settings)
+        indexer = Indexer(catalog, extractor, documents=documents)
         survey = indexer.survey(top, store.own_files(path), rebuild=rebuild)
         for found in survey.unlisted:
             terminal.say(f"{found.path}: {found.problem}; what the index has below it stays")
+        for root, count in survey.away.items():
+            terminal.say(
+                f"{root} is empty or missing, as if its disk were away; the index keeps its"
+                f" {_files(count)} until you drop them with --forget"
+            )
         tally = _Tally(survey, documents, began)
         try:
             if documents and survey.due:
-                with closing(indexer.read(extractor, survey.due, seconds)) as outcomes:
+                with closing(indexer.read(survey.due, seconds)) as outcomes:
                     tally.follow(outcomes)
         except signals.Stopped:
             terminal.say(f"stopped, and the next run goes on from here; {tally.summary()}")
@@ -119,5 +159,5 @@ def command(
     terminal.say(tally.summary())
     if extractor.lost_metrics:
         return Exit.OUTPUT
-    trouble = survey.unlisted or tally.counts["failed"] or tally.counts["error"]
+    trouble = survey.unlisted or survey.away or tally.counts["failed"] or tally.counts["error"]
     return Exit.SOME_FAILED if trouble else Exit.OK

@@ -16,9 +16,9 @@ EXAMPLES = (
 )
 # A flowing text is one page, whose number tells nothing.
 _PAGE_NAMES = (
-    {"pdf": "page"}
+    dict.fromkeys(("pdf", "odg", "tiff"), "page")
     | dict.fromkeys(("pptx", "ppt", "odp"), "slide")
-    | dict.fromkeys(("xlsx", "xlsb", "xls", "ods"), "sheet")
+    | dict.fromkeys(("xlsx", "xlsb", "xls", "ods", "spreadsheetml"), "sheet")
 )
 _BOLD, _MARKED, _PLAIN = "\x1b[1m", "\x1b[1;31m", "\x1b[0m"
 
@@ -32,13 +32,18 @@ Db = Annotated[
 ]
 
 
+def _child(child: dict[str, Any]) -> str:
+    return one_line(child["name"] or child["title"] or f"file {child['index'] + 1}")
+
+
 def _place(hit: dict[str, Any]) -> str:
+    inside = "".join(f" > {_child(child)}" for child in hit["inside"])
     if hit["page"] is None:
-        return f" (by name; {hit['reason']})" if hit["reason"] else " (by name)"
-    if hit["format"] not in _PAGE_NAMES:
-        return ""
+        return inside + (f" (by name; {hit['reason']})" if hit["reason"] else " (by name)")
+    if not (page := _PAGE_NAMES.get([hit, *hit["inside"]][-1]["format"])):
+        return inside
     label = f" ({one_line(hit['label'])})" if hit["label"] else ""
-    return f", {_PAGE_NAMES[hit['format']]} {hit['page']}{label}"
+    return f"{inside}, {page} {hit['page']}{label}"
 
 
 def _lines(hit: dict[str, Any], *, colour: bool) -> Iterator[str]:
@@ -49,7 +54,7 @@ def _lines(hit: dict[str, Any], *, colour: bool) -> Iterator[str]:
             start, end = span["start"], span["end"]
             snippet = f"{snippet[:start]}{_MARKED}{snippet[start:end]}{_PLAIN}{snippet[end:]}"
     yield f"{name}{_place(hit)}\n"
-    if snippet:
+    if hit["page"] is not None and snippet:
         yield f"    {snippet}\n"
 
 
@@ -68,9 +73,9 @@ def command(
 
     Case and accents are ignored. Exit codes: 0 found, 1 no match, 66 no index.
     """
-    phrases = query.parse(words)
+    wishes = query.parse(words)
     with store.reading(store.locate(db)) as index:
-        found = reports.search(index, phrases, limit)
+        found = reports.search(index, wishes, limit)
     hits = found["results"]
     if json:
         terminal.emit_json(found)
@@ -81,5 +86,5 @@ def command(
         if taken and found["total"] > len(hits):
             terminal.say(f"{len(hits)} of {found['total']:,} files; raise --limit for more")
     else:
-        terminal.say("no file matches" if phrases else "no file matches: give letters or digits")
+        terminal.say("no file matches" if wishes else "no file matches: give letters or digits")
     return Exit.OK if hits else Exit.SOME_FAILED

@@ -26,7 +26,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         runs = f"; {outlook(file['failures'])}" if file["state"] == "failed" else ""
         yield "  " + one_line(f"{file['file']}: {file['reason']}: {file['message']}{runs}")
     if report["warnings"]:
-        yield "\nRead, but text may be missing:"
+        yield "\nRead, with warnings:"
     for file in report["warnings"]:
         yield "  " + one_line(f"{file['file']}: {', '.join(file['codes'])}")
 

@@ -5,17 +5,14 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TextIO
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TextIO
 
 from sandboxx.model import ranges
 from sandboxx.model.errors import OutputError
 from sandboxx.model.result import Result
 from sandboxx_guest.shared.text import one_line
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 _ADVICE = {
     "corrupt": "get another copy",
@@ -125,41 +122,3 @@ def report(result: Result) -> None:
             listed = listed[:_LONGEST_PAGE_LIST].rpartition(",")[0] + ",…"
         where = f" (page{'s' * (len(notice.pages) > 1)} {listed})" if listed else ""
         say(f"{result.file}: warning: {notice.code}{where}: {notice.message}")
-
-
-class Bar:
-    def __init__(self, progress: "Progress | None") -> None:
-        self.shown = progress is not None
-        self._progress = progress
-
-    def set_total(self, total: int) -> None:
-        if self._progress:
-            self._progress.update(self._progress.task_ids[0], total=total)
-
-    def advance(self) -> None:
-        if self._progress:
-            task = self._progress.tasks[0]
-            self._progress.update(task.id, advance=1, rate=f"{task.speed or 0:.1f}/s")
-
-
-@contextmanager
-def progress_bar() -> Iterator[Bar]:
-    """On stderr, if that is a terminal."""
-    if not is_terminal(sys.stderr):
-        yield Bar(None)
-        return
-
-    from rich import progress
-    from rich.console import Console
-
-    with progress.Progress(
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn("{task.fields[rate]}"),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
-        transient=True,
-        redirect_stdout=is_terminal(sys.stdout),  # so that lines go above the bar
-    ) as shown:
-        shown.add_task("", total=None, rate="")
-        yield Bar(shown)

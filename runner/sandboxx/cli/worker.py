@@ -7,6 +7,7 @@ import typer
 from sandboxx import queue
 from sandboxx.cli import options
 from sandboxx.config.settings import Settings
+from sandboxx.files.open_limit import with_jobs_that_fit
 from sandboxx.model.errors import Cancelled
 from sandboxx.pipeline.extractor import Extractor
 from sandboxx.queue.root import Root
@@ -17,7 +18,7 @@ EXAMPLES = (
 )
 
 
-@options.with_settings(*options.READING, *options.BULK)
+@options.with_settings(*(name for name in options.READING if name != "to"), *options.BULK)
 def command(
     settings: Settings,
     broker: Annotated[
@@ -43,7 +44,7 @@ def command(
 
     address, folder, password = Broker(broker), Root(root), options.password(password_file)
     received: list[int] = []
-    with Extractor(settings) as extractor:
+    with Extractor(with_jobs_that_fit(settings)) as extractor:
         worker = Worker(address, extractor, folder, password, allow_layout)
 
         def stop(number: int, _: object) -> None:

@@ -4,6 +4,7 @@ import os
 import select
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sandboxx.files import no_follow
@@ -82,3 +83,24 @@ def names_in(file: str, *, null: bool) -> Iterator[str | None]:
                     return
     except OSError as error:
         raise InputError(f"the list {file} cannot be read: {error.strerror}") from None
+
+
+class OwnFiles:
+    """What a command writes itself: these files, its stdout and its stderr."""
+
+    def __init__(self, *paths: str | os.PathLike[str] | None) -> None:
+        self._paths = {os.path.realpath(path) for path in paths if path}
+        self._streams = []
+        for descriptor in (1, 2):
+            with suppress(OSError):
+                self._streams.append(os.fstat(descriptor))
+
+    def __contains__(self, found: Listed) -> bool:
+        if found.problem:
+            return False
+        if self._paths and os.path.realpath(found) in self._paths:
+            return True
+        with suppress(OSError):
+            status = os.stat(found)
+            return any(os.path.samestat(status, stream) for stream in self._streams)
+        return False

@@ -4,40 +4,17 @@ import json
 import os
 import re
 import sqlite3
-import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
-from sandboxx.index import store, words
+from sandboxx.files.stamp import Stamp
+from sandboxx.index import schema, spellings, store, words
 from sandboxx.model.errors import OutputError
-from sandboxx.model.result import Result
+from sandboxx.model.result import FAILURES, Child, Result
 
 _PASSAGE = 900  # characters, roughly; a snippet is made from a few passages, however long the page
-_TERM_START = re.compile(rf"(?<=[\s,;/])\w|(?=\w)[{words.UNSPACED}\uac00-\ud7a3]")
-_COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
-
-
-class Stamp(NamedTuple):
-    """A file as it was before it was read. A change from then on gives another stamp.
-
-    `ctime` is None for a file so fresh that it could change again within one tick of its clock.
-    """
-
-    size: int | None = None
-    mtime: str | None = None
-    ctime: str | None = None
-
-    @classmethod
-    def of(cls, path: str) -> "Stamp":
-        now = time.time_ns()
-        try:
-            status = os.lstat(path)
-        except OSError:
-            return cls()
-        settled = now - status.st_ctime_ns > _COARSEST_CLOCK_NS
-        ctime = str(status.st_ctime_ns) if settled else None
-        return cls(status.st_size, str(status.st_mtime_ns), ctime)
+_TERM_START = re.compile(rf"(?<=[\s,;/])(?<!-\n)\w|(?=\w)[{words.UNSPACED}\uac00-\ud7a3]")
+_AT_OR_BELOW = "path = ? OR path > ? AND path < ?"
 
 
 def passages(text: str) -> Iterator[str]:
@@ -48,6 +25,28 @@ def passages(text: str) -> Iterator[str]:
         end = cut.start() if cut else start + 2 * _PASSAGE
         yield text[start:end]
         start = end
+
+
+def _passages_of(result: Result) -> Iterator[tuple[int, str | None, str, int | None]]:
+    """Each with its page, its label and its child."""
+    files: list[tuple[int | None, Result | Child]] = [(None, result), *enumerate(result.children)]
+    for index, file in files:
+        if isinstance(file, Child) and file.name:
+            yield 0, None, file.name, index
+        for page in file.pages:
+            for text in passages(result.text[page.start : page.end]):
+                yield page.number, page.label, text, index
+
+
+def _went_wrong(file: Result | Child) -> bool:
+    failed = any(attempt.outcome in FAILURES for attempt in file.attempts)
+    rescued = any(notice.code == "recovered" for notice in file.warnings)
+    return file.status == "failed" or (file.status == "ok" and (failed or rescued))
+
+
+def _bounds(path: str) -> tuple[bytes, bytes, bytes]:
+    stem = os.fsencode(path.rstrip("/"))
+    return stem, stem + b"/", stem + b"0"  # "0" follows "/"
 
 
 class Catalog:
@@ -61,10 +60,25 @@ class Catalog:
             yield
 
     def below(self, folder: str) -> dict[str, sqlite3.Row]:
-        stem = os.fsencode(folder.rstrip("/"))
-        query = "SELECT * FROM files WHERE path > ? AND path < ?"
-        rows = self._db.execute(query, (stem + b"/", stem + b"0"))  # "0" follows "/"
+        rows = self._db.execute(f"SELECT * FROM files WHERE {_AT_OR_BELOW}", _bounds(folder))
         return {os.fsdecode(row["path"]): row for row in rows}
+
+    def roots_below(self, folder: str) -> set[str]:
+        """Folders that were named in a run, or at which a disk was mounted."""
+        rows = self._db.execute(f"SELECT path FROM roots WHERE {_AT_OR_BELOW}", _bounds(folder))
+        return {os.fsdecode(path) for (path,) in rows}
+
+    def add_roots(self, folders: Iterable[str]) -> None:
+        rows = ((os.fsencode(folder),) for folder in folders)
+        self._db.executemany("INSERT OR IGNORE INTO roots VALUES (?)", rows)
+
+    def forget(self, path: str) -> int:
+        """Drop a file, or a folder with all below it. Returns how many files that were."""
+        with self.transaction():
+            for row in (rows := self.below(path).values()):
+                self.drop(row["id"])
+            self._db.execute(f"DELETE FROM roots WHERE {_AT_OR_BELOW}", _bounds(path))
+        return len(rows)
 
     def add(self, path: str) -> int:
         name = os.fsencode(path)
@@ -85,39 +99,53 @@ class Catalog:
         self._update(file, **stamp._asdict())
 
     def record(self, file: int, stamp: Stamp, result: Result, readers: str, max_text: int) -> int:
-        """Store what came of reading a file. Returns the number of runs in which it has failed."""
-        self._update(file, reason=result.reason, message=result.message)
+        """Store what came of reading a file.
+
+        Returns the number of runs in a row in which it, or a part of it, has failed.
+        """
         if result.status == "error":  # which says nothing about its content
-            self._update(file, state="error")
+            self._update(file, state="error", reason=result.reason, message=result.message)
             return 0
-        query = "SELECT failures + 1 FROM files WHERE id = ?"
-        failures: int = self._db.execute(query, (file,)).fetchone()[0] if result.retryable else 0
-        codes = list(dict.fromkeys(notice.code for notice in result.warnings))
-        read = result.status == "ok"
+        row = self._db.execute("SELECT * FROM files WHERE id = ?", (file,)).fetchone()
+        tree: list[Result | Child] = [result, *result.children]
+        failures: int = row["failures"] + 1 if any(map(_went_wrong, tree)) else 0
+        self._update(file, **stamp._asdict(), failures=failures, readers=readers)
+        read, same = result.status == "ok", result.sha256 in (None, row["sha256"])
+        if not read and same and row["state"] == "read":
+            return failures  # a try for a better text does not cost the one that there is
+        codes = list(dict.fromkeys(notice.code for one in tree for notice in one.warnings))
         self._update(
             file,
-            **stamp._asdict(),
             sha256=result.sha256,
             state="read" if read else result.status,
-            failures=failures,
-            readers=readers,
+            reason=result.reason,
+            message=result.message,
             format=result.format,
             cut_at=max_text if read and result.truncated else None,
             warnings=json.dumps(codes) if read and codes else None,
         )
-        rows = [
-            (page.number, page.label, text)
-            for page in (result.pages if read else ())
-            for text in passages(result.text[page.start : page.end])
-        ]
-        self._db.execute("DELETE FROM passages WHERE file = ?", (file,))
+        self._replace_text(file, row["path"], result if read else Result(status=result.status))
+        return failures
+
+    def _replace_text(self, file: int, path: bytes, result: Result) -> None:
+        for table in ("passages", "children", "spellings"):
+            self._db.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
+        rows = list(_passages_of(result))
         self._db.executemany(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)",
             ((file, position, *row) for position, row in enumerate(rows)),
         )
-        body = "\n".join(words.terms(text) for _, _, text in rows)
+        self._db.executemany(
+            "INSERT INTO children VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                (file, index, child.parent, child.name, child.metadata.get("title"), child.format)
+                for index, child in enumerate(result.children)
+            ),
+        )
+        self._add_spellings(file, spellings.of_name(schema.name_in(path)))
+        self._add_spellings(file, (word for _, _, text, _ in rows for word in spellings.of(text)))
+        body = "\n".join(words.terms(text) for _, _, text, _ in rows)
         self._db.execute("UPDATE words SET body = ? WHERE rowid = ?", (body, file))
-        return failures
 
     def switch_documents(self, on: bool | None) -> bool:
         """Settle the setting, with None for "as it was", and finish any erasing that is owed."""
@@ -133,7 +161,7 @@ class Catalog:
 
     def _erase(self) -> None:
         with self.transaction():
-            for table, definition in store.TEXT_TABLES.items():
+            for table, definition in schema.TEXT_TABLES.items():
                 self._db.execute(f"DROP TABLE {table}")  # FTS5 keeps the terms of deleted rows
                 self._db.execute(definition)
             self._db.execute("UPDATE files SET state = 'pending' WHERE state = 'read'")
@@ -149,8 +177,14 @@ class Catalog:
         self._set("erasing", False)
 
     def _add_name(self, file: int, path: bytes) -> None:
-        name = words.terms(os.path.basename(path).decode(errors="replace"))
-        self._db.execute("INSERT INTO words (rowid, name, body) VALUES (?, ?, '')", (file, name))
+        name = schema.name_in(path)
+        query = "INSERT INTO words (rowid, name, body) VALUES (?, ?, '')"
+        self._db.execute(query, (file, words.terms(name)))
+        self._add_spellings(file, spellings.of_name(name))
+
+    def _add_spellings(self, file: int, found: Iterable[str]) -> None:
+        rows = ((file, word) for word in found)
+        self._db.executemany("INSERT OR IGNORE INTO spellings VALUES (?, ?)", rows)
 
     def _set(self, name: str, value: bool) -> None:
         self._db.execute("UPDATE settings SET value = ? WHERE name = ?", (value, name))

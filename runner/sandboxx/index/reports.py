@@ -3,34 +3,28 @@
 import json
 import os
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from sandboxx.index import query, snippets, store
+from sandboxx.index import query, schema, snippets, store
 from sandboxx.model.result import SCHEMA
 
 _NAME_WEIGHT = 10.0  # a word in the name counts as this many in the text
 
 
-def search(db: sqlite3.Connection, phrases: Sequence[query.Phrase], limit: int) -> dict[str, Any]:
+def search(db: sqlite3.Connection, wishes: Sequence[query.Wish], limit: int) -> dict[str, Any]:
     """The best files by BM25, and how many match in all."""
     total, results = 0, []
-    if phrases:
+    if wishes:
         documents = store.setting(db, "documents")  # off already while the texts are being erased
-        matching = f"FROM words WHERE {'words' if documents else 'name'} MATCH ?"
-        expression = query.expression(phrases)
-        best = db.execute(
-            f"SELECT rowid {matching} ORDER BY bm25(words, {_NAME_WEIGHT}, 1), rowid LIMIT ?",
-            (expression, limit),
-        ).fetchall()
-        total = len(best)
-        if total == limit:
-            (total,) = db.execute(f"SELECT count(*) {matching}", (expression,)).fetchone()
-        for (file,) in best:
+        total, best = _ranked(db, wishes, limit, "words" if documents else "name")
+        phrases = [phrase for wish in wishes for phrase in wish]
+        for file in best:
             row = db.execute("SELECT * FROM files WHERE id = ?", (file,)).fetchone()
             snippet = snippets.make(db, file, phrases) if documents else snippets.Snippet()
             place = {
                 "format": row["format"],
+                "inside": _inside(db, file, snippet.child),
                 "page": snippet.page,
                 "label": snippet.label,
                 "snippet": snippet.text,
@@ -38,6 +32,53 @@ def search(db: sqlite3.Connection, phrases: Sequence[query.Phrase], limit: int) 
             }
             results.append(_file(row, "state", "reason") | place)
     return {"schema": SCHEMA, "total": total, "results": results}
+
+
+def _ranked(
+    db: sqlite3.Connection, wishes: Sequence[query.Wish], limit: int, column: str
+) -> tuple[int, list[int]]:
+    matching, expression = f"FROM words WHERE {column} MATCH ?", query.expression(wishes)
+    ranked = f"SELECT rowid {matching} ORDER BY bm25(words, {_NAME_WEIGHT}, 1), rowid"
+    if spelled := [wish for wish in wishes if wish[0].spellings]:
+        files = [file for (file,) in db.execute(ranked, (expression,))]
+        for wish in spelled:
+            tests = [_test_for(db, phrase, matching) for phrase in reversed(wish)]
+            files = [file for file in files if any(test(file) for test in tests)]
+        return len(files), files[:limit]
+    best = [file for (file,) in db.execute(f"{ranked} LIMIT ?", (expression, limit))]
+    if len(best) < limit:
+        return len(best), best
+    return db.execute(f"SELECT count(*) {matching}", (expression,)).fetchone()[0], best
+
+
+def _test_for(db: sqlite3.Connection, phrase: query.Phrase, matching: str) -> Callable[[int], bool]:
+    """Whether a file holds the phrase as it was typed. Its text is looked at last."""
+    with_terms = {file for (file,) in db.execute(f"SELECT rowid {matching}", (phrase.expression,))}
+    has = "SELECT 1 FROM spellings WHERE file = ? AND word BETWEEN ? AND ? LIMIT 1"
+    bounds = [(word, word + "\U0010ffff" * phrase.prefix) for word in phrase.spellings]
+
+    def test(file: int) -> bool:
+        if file not in with_terms:
+            return False
+        if not all(db.execute(has, (file, *pair)).fetchone() for pair in bounds):
+            return False
+        if not (bounds and phrase.has_blank):
+            return True
+        (path,) = db.execute("SELECT path FROM files WHERE id = ?", (file,)).fetchone()
+        return snippets.is_in_file(db, file, schema.name_in(path), phrase)
+
+    return test
+
+
+def _inside(db: sqlite3.Connection, file: int, child: int | None) -> list[dict[str, Any]]:
+    """The children that lead to a place, from the outermost."""
+    chain: list[dict[str, Any]] = []
+    while child is not None:
+        query = "SELECT * FROM children WHERE file = ? AND child = ?"
+        row = db.execute(query, (file, child)).fetchone()
+        chain.insert(0, {"index": child} | {key: row[key] for key in ("name", "title", "format")})
+        child = row["parent"]
+    return chain
 
 
 def status(db: sqlite3.Connection) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from sandboxx.index import words
+from sandboxx.index import spellings, words
 from sandboxx.index.query import Phrase
 
 _LENGTH = 160
@@ -16,9 +16,13 @@ _LEAD = 40  # characters before the first match
 _LONGEST_WORD = 30  # a longer one may be cut
 _MORE = "…"
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_SYMBOLS = re.compile(r"\+\+?|[#♯]")
 
 
 class Snippet(NamedTuple):
+    """With a `child` and no page, it shows the child's name."""
+
+    child: int | None = None
     page: int | None = None
     label: str | None = None
     text: str = ""
@@ -43,13 +47,35 @@ def _occurrences(units: Sequence[str], phrases: Sequence[Phrase]) -> Iterator[tu
             yield numbers[following - 1], phrase
 
 
+def _places(
+    db: sqlite3.Connection, file: int, phrases: Sequence[Phrase]
+) -> Iterator[tuple[int, Phrase]]:
+    """Each passage in which a phrase starts, spelled as it was typed."""
+    (body,) = db.execute("SELECT body FROM words WHERE rowid = ?", (file,)).fetchone()
+    query = "SELECT text FROM passages WHERE file = ? AND position IN (?, ?) ORDER BY position"
+    for position, phrase in _occurrences(body.split("\n"), phrases):
+        if phrase.spellings:
+            own, *following = (row[0] for row in db.execute(query, (file, position, position + 1)))
+            if phrase.has_blank:
+                matches = _matches("\n".join((own, *following)), [phrase])
+                is_there = any(match.start < len(own) for match in matches)
+            else:
+                is_there = phrase.is_spelled_in(spellings.of(own))
+            if not is_there:
+                continue
+        yield position, phrase
+
+
+def is_in_file(db: sqlite3.Connection, file: int, name: str, phrase: Phrase) -> bool:
+    return bool(_matches(name, [phrase]) or next(_places(db, file, [phrase]), None))
+
+
 def _best_passage(db: sqlite3.Connection, file: int, phrases: Sequence[Phrase]) -> int | None:
     """On the first page that has the most phrases, the first passage that has the most."""
-    (body,) = db.execute("SELECT body FROM words WHERE rowid = ?", (file,)).fetchone()
-    query = "SELECT page FROM passages WHERE file = ? ORDER BY position"
-    pages = [page for (page,) in db.execute(query, (file,))]
+    query = "SELECT child, page FROM passages WHERE file = ? ORDER BY position"
+    pages = [tuple(row) for row in db.execute(query, (file,))]
     on_page, in_passage = defaultdict(set), defaultdict(set)
-    for position, phrase in _occurrences(body.split("\n"), phrases):
+    for position, phrase in _places(db, file, phrases):
         on_page[pages[position]].add(phrase)
         in_passage[position].add(phrase)
     return max(
@@ -58,11 +84,19 @@ def _best_passage(db: sqlite3.Connection, file: int, phrases: Sequence[Phrase]) 
 
 
 def _matches(text: str, phrases: Sequence[Phrase]) -> list[_Match]:
-    spans = words.spans(text)
-    return sorted(
-        _Match(spans[first][0], spans[first + phrase.terms.count(" ")][1], phrase)
-        for first, phrase in _occurrences(words.terms(text).split(" "), phrases)
-    )
+    spans, matches = words.spans(text), []
+    for first, phrase in _occurrences(words.terms(text).split(" "), phrases):
+        start, end = spans[first][0], spans[first + phrase.terms.count(" ")][1]
+        if phrase.spellings:
+            if not phrase.is_spelled_in(spellings.around(text, start, end)):
+                continue
+            end = symbols.end() if (symbols := _SYMBOLS.match(text, end)) else end
+        matches.append(_Match(start, end, phrase))
+    return sorted(matches, key=lambda match: match[:2])
+
+
+def _is_same_page(one: sqlite3.Row, other: sqlite3.Row) -> bool:
+    return (one["child"], one["page"]) == (other["child"], other["page"])
 
 
 def _fullest(matches: Sequence[_Match], start: int, end: int) -> _Match:
@@ -97,13 +131,13 @@ def make(db: sqlite3.Connection, file: int, phrases: Sequence[Phrase]) -> Snippe
     near = {row["position"]: row for row in db.execute(query, (file, position - 1, position + 1))}
     before, passage, after = (near.get(position + step) for step in (-1, 0, 1))
     assert passage
-    text = before["text"][-_LENGTH:] if before and before["page"] == passage["page"] else ""
+    text = before["text"][-_LENGTH:] if before and _is_same_page(before, passage) else ""
     passage_start = len(text)
     text += passage["text"]
     passage_end = page_end = len(text)
     if after:
         ahead = after["text"][: 2 * _LENGTH + 2 * max(len(phrase.terms) for phrase in phrases)]
-        same_page = after["page"] == passage["page"]
+        same_page = _is_same_page(after, passage)
         text += ahead if same_page else f"\n{ahead}"  # a phrase may run on to the next page
         page_end += len(ahead) * same_page
 
@@ -120,4 +154,4 @@ def make(db: sqlite3.Connection, file: int, phrases: Sequence[Phrase]) -> Snippe
         done = min(match.end, end)
         highlights.append((begins, len(shown)))
     shown += _BLANKS.sub(" ", text[done:end]).rstrip() + _MORE * (end < page_end)
-    return Snippet(passage["page"], passage["label"], shown, highlights)
+    return Snippet(passage["child"], passage["page"] or None, passage["label"], shown, highlights)

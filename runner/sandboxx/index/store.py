@@ -1,51 +1,21 @@
-"""The index file: its format, its place, and opening it."""
+"""The index file: its place, and opening it."""
 
-import fcntl
-import logging
 import os
 import sqlite3
 import stat
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sandboxx.files import database
+from sandboxx.index.schema import FORMAT, VIEWS
 from sandboxx.model.errors import InputError, OutputError
 
 STATES = ("read", "unreadable", "failed", "error", "pending")
 MOST_FAILURES = 3
-
-# All that holds the documents' text. `words` has a row for each file, with the file's id. Its body
-# has a line of terms for each passage, which leads from a match to the text around it.
-TEXT_TABLES = {
-    "passages": """CREATE TABLE passages (
-        file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, position INTEGER NOT NULL,
-        page INTEGER NOT NULL, label TEXT, text TEXT NOT NULL, UNIQUE (file, position))""",
-    # The lists for short prefixes only make searches faster: an index without them works too.
-    "words": "CREATE VIRTUAL TABLE words USING fts5 (name, body, tokenize=ascii, prefix='1 2')",
-}
-# The file's times are nanoseconds, as text since they can pass 64 bits.
-FORMAT = database.Format(
-    "index",
-    application_id=0x53425849,
-    version=1,
-    schema=f"""
-    CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL);
-    INSERT INTO settings VALUES ('documents', 1), ('erasing', 0);
-    CREATE TABLE files (
-        id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE,
-        size INTEGER, mtime TEXT, ctime TEXT, sha256 TEXT,
-        state TEXT NOT NULL DEFAULT 'pending', reason TEXT, message TEXT,
-        failures INTEGER NOT NULL DEFAULT 0, readers TEXT,
-        format TEXT, cut_at INTEGER, warnings TEXT);
-    {";".join(TEXT_TABLES.values())}
-    """,
-)
 _LOCK = "-lock"
 _SMALLEST_DATABASE = 512
 _NOT_AN_INDEX = "it is not a sandboxx index"
-
-log = logging.getLogger("sandboxx")
 
 
 def locate(given: str | None) -> Path:
@@ -56,7 +26,7 @@ def locate(given: str | None) -> Path:
 
 
 def own_files(path: Path) -> set[str]:
-    return {f"{path}{suffix}" for suffix in ("", "-wal", "-shm", "-journal", _LOCK)}
+    return database.files_of(path) | {f"{path}{_LOCK}"}
 
 
 def setting(db: sqlite3.Connection, name: str) -> bool:
@@ -89,26 +59,52 @@ def _complaint(path: Path, error: Exception) -> str:
     return f"the index {path} cannot be used: {cause}; {advice}"
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """One moment's view of an index that exists. It does not wait for a writer."""
-    missing = InputError(
+def _open(path: Path, how: str, *first: str) -> sqlite3.Connection:
+    db = sqlite3.connect(f"{path.as_uri()}?{how}", uri=True)
+    try:
+        db.executescript(";".join((*first, "PRAGMA temp_store = MEMORY", "BEGIN")))
+        db.execute("SELECT 1 FROM sqlite_master").fetchall()
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _open_to_read(path: Path) -> sqlite3.Connection:
+    """Readers share a file of SQLite's with the writer. Where that cannot be made, none writes."""
+    if os.access(path, os.W_OK) or os.path.exists(f"{path}-shm"):
+        with suppress(sqlite3.OperationalError):
+            return _open(path, "mode=rw")  # read-only, SQLite would leave its journal files behind
+    if os.path.exists(journal := f"{path}-wal") and os.path.getsize(journal):  # of a killed run
+        return _open(path, "mode=ro&vfs=unix-none", "PRAGMA locking_mode = EXCLUSIVE")
+    return _open(path, "immutable=1")
+
+
+def no_index(path: Path) -> InputError:
+    return InputError(
         f"there is no index at {path}; make one with `sandboxx index DIR`, or name it with --db"
     )
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """One moment's view of an index that exists. It needs no write, and waits for no writer."""
     try:
         if not _has_content(path):
-            raise missing
-        # Opened read-only, SQLite would leave its journal files behind.
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as db:
-            db.executescript("PRAGMA query_only = ON; BEGIN")
+            raise no_index(path)
+        with closing(_open_to_read(path)) as db:
             if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                raise missing
+                raise no_index(path)
             query = "SELECT * FROM pragma_application_id, pragma_user_version"
             application, version = db.execute(query).fetchone()
             if application != FORMAT.application_id:
                 raise database.ForeignDatabase(_NOT_AN_INDEX)
-            if version != FORMAT.version:
+            if version != FORMAT.version and version not in VIEWS:
                 raise database.ForeignDatabase("a later release of sandboxx wrote it")
+            FORMAT.add_functions(db)
+            for view in VIEWS.get(version, ()):
+                db.execute(view)
+            db.execute("PRAGMA query_only = ON")
             db.row_factory = sqlite3.Row
             yield db
     except (sqlite3.Error, OSError) as error:
@@ -123,13 +119,8 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with (
             closing(database.connect(path, FORMAT)) as db,
-            open(os.open(f"{path}{_LOCK}", os.O_CREAT | os.O_RDWR, 0o600), "rb") as lock,
+            database.only_writer(Path(f"{path}{_LOCK}"), path),
         ):
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                log.warning("another run is writing to %s; waiting for it to end", path)
-                fcntl.flock(lock, fcntl.LOCK_EX)
             db.row_factory = sqlite3.Row
             yield db
     except (sqlite3.Error, OSError) as error:

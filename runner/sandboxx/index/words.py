@@ -6,6 +6,7 @@ Each character is folded alone, so that a term can be traced back to its place i
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from itertools import accumulate
 
 # The term for punctuation after an unspaced script, so that 東京 is not found in 東。京.
@@ -17,42 +18,53 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1100-\u115f\u1780-\u17ff\u3005-\u3007\u3041-\u3096\u309d-\u312f"
     "\u31f0-\u31ff\u3400-\u9fff\ufa0e-\ufa29\U00020000-\U0003ffff"
 )
-_REST_OF_LETTER = "\u1160-\u11ff\u3099\u309a"  # of a Hangul syllable; kana's voicing marks
-_TERM = re.compile(rf"([{UNSPACED}][{_REST_OF_LETTER}]*)( *\.)?|([^ .{UNSPACED}]+)")
+REST_OF_LETTER = "\u1160-\u11ff\u3099\u309a"  # of a Hangul syllable; kana's voicing marks
+_TERM = re.compile(rf"([{UNSPACED}][{REST_OF_LETTER}]*)( *\.)?|([^ .{UNSPACED}]+)")
 # Accents, Hebrew and Arabic vowel signs, the tatweel, and variation selectors.
 _IGNORED = re.compile(
     "[\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640"
     "\u064b-\u065f\u0670\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe00-\ufe2f\U000e0100-\U000e01ef]"
 )
-# What Unicode does not decompose. The first two are a zero-width space and an apostrophe.
-_PLAIN = {"\u200b": " ", "\u02bc": ".", "\t": ".", "æ": "ae", "œ": "oe"} | dict(
-    zip("øłđðħŧı", "olddhti", strict=True)
-)
+# What Unicode does not decompose. The first is a zero-width space.
+_PLAIN = {"\u200b": " ", "æ": "ae", "œ": "oe"} | dict(zip("øłđðħŧı", "olddhti", strict=True))
 
 
-def _plain(character: str) -> str:
-    """A letter stays. White space becomes a blank, and all else that shows a full stop."""
-    if character in _PLAIN:
-        return _PLAIN[character]
-    category = unicodedata.category(character)
-    if category == "Cf":
-        return ""
-    return character if category[0] in "LMN" else " " if character.isspace() else "."
+class Folded(dict[int, str]):
+    """A table for `str.translate`. A letter stays, bare and in lower case, and so do the `kept`.
 
+    White space becomes a blank, and all else that shows becomes `other`.
+    """
 
-class _Folded(dict[int, str]):
+    def __init__(self, kept: Mapping[str, str], other: str) -> None:
+        self._plain = {
+            "\u02bc": other,
+            "\t": other,
+            **_PLAIN,
+            **kept,
+        }  # an apostrophe, a cell's end
+        self._kept, self._other = kept, other
+
     def __missing__(self, code: int) -> str:
-        character = chr(code)
+        if (character := chr(code)) in self._kept:
+            return self.setdefault(code, self._kept[character])
         bare = _IGNORED.sub("", unicodedata.normalize("NFKD", character))
-        folded = "".join(map(_plain, bare.casefold()))
+        folded = "".join(map(self._fold, bare.casefold()))
         stands_apart = unicodedata.category(character) in ("So", "Sc", "No")  # ™, ₨, ², ½
         if stands_apart and not unicodedata.decomposition(character).startswith("<sub>"):
             folded = f" {folded} "
         self[code] = folded
         return folded
 
+    def _fold(self, character: str) -> str:
+        if character in self._plain:
+            return self._plain[character]
+        category = unicodedata.category(character)
+        if category == "Cf":
+            return ""
+        return character if category[0] in "LMN" else " " if character.isspace() else self._other
 
-_FOLDED = _Folded()
+
+_FOLDED = Folded({}, other=".")
 
 
 def terms(text: str) -> str:

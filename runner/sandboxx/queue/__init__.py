@@ -1,4 +1,4 @@
-"""Batches on many hosts, on Celery. `broker`, `mailbox`, `client` and `worker` need the extra.
+"""Batches on many hosts, on Celery. All but `root` and `asking` need the extra.
 
 A batch sends jobs to one shared queue, and workers post notes to that batch's own mailbox. Only the
 batch decides that a job runs again, so it alone has to count: see `ledger`.
@@ -10,5 +10,7 @@ from sandboxx.model.errors import ConfigError
 
 
 def require_extra() -> None:
-    if not all(map(importlib.util.find_spec, ("celery", "redis"))):
-        raise ConfigError("a broker needs the queue extra: pip install 'sandboxx[queue]'")
+    if not all(map(importlib.util.find_spec, ("celery", "redis", "msgspec"))):
+        raise ConfigError(
+            "a broker needs the queue extra: run pip install '.[queue]' in a clone of sandboxx"
+        )

@@ -65,6 +65,7 @@ class Broker:
         self.app = Celery("sandboxx", set_as_current=False, fixups=[])
         self.app.conf.update(
             broker_url=url,
+            broker_transport="sandboxx.queue.redis_transport:Transport" if self.is_redis else None,
             broker_use_ssl=self._tls(),
             broker_transport_options=_REDIS if self.is_redis else _AMQP,
             broker_connection_timeout=_CONNECT_SECONDS,

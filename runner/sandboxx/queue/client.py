@@ -5,7 +5,7 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from sandboxx.model import ranges
 from sandboxx.model.errors import EngineError, Violation
 from sandboxx.model.request import Request
 from sandboxx.model.result import Result
-from sandboxx.queue import mailbox, messages
+from sandboxx.queue import asking, mailbox, messages
 from sandboxx.queue.broker import ERRORS, JOBS, TASK, Broker
 from sandboxx.queue.ledger import Ledger
 from sandboxx.queue.messages import Job, Note
@@ -39,7 +39,11 @@ def _error(reason: str, message: str) -> Result:
 class Client:
     """Serves one batch. It gives up after `patience` seconds in which no job was running."""
 
-    def __init__(self, broker: Broker, jobs: int | None, patience: float) -> None:
+    def __init__(
+        self, broker: Broker, jobs: int | None, patience: float, options: Mapping[str, object]
+    ) -> None:
+        self.readers: str | None = None  # their version, on the worker that gave the last result
+        self._options = asking.as_typed(options)
         self._broker = broker
         self._patience = patience
         self._batch = uuid.uuid4().hex
@@ -50,6 +54,11 @@ class Client:
         self._given_up: str | None = None
         self._heard_at = self._reviewed_at = 0.0
         self._said: set[str] = set()
+
+    def ask_for_readers(self) -> None:
+        """Every answer tells them, so a job that names no file will do."""
+        for _ in self.read_many([Listed("/")], Request()):
+            pass
 
     def read_many(
         self, sources: Iterable[Listed | None], request: Request
@@ -119,8 +128,11 @@ class Client:
                 below=messages.quote_path(entry.source.path.removeprefix(named).lstrip("/")),
                 pages=ranges.show(request.pages),
                 layout=request.layout,
+                options=self._options,
+                takes_pieces=True,
             )
-            self._broker.app.send_task(TASK, [messages.encode(job)], connection=mail.connection)
+            encoded = messages.encode(job).decode()
+            self._broker.app.send_task(TASK, [encoded], connection=mail.connection)
         before = len(ledger)
         for _ in range(before):  # as many as can be beating
             if (untrusted := mail.receive(self._batch, seconds)) is None:
@@ -133,6 +145,8 @@ class Client:
     def _hear(self, untrusted: bytes | str) -> Finished:
         try:
             note = messages.decode(Note, untrusted)
+            if note.piece and (whole := self._ledger.collect(note, note.piece)):
+                note = messages.decode(Note, whole)
         except Violation as error:
             self._say_once(f"a message from the broker was dropped: {error}")
             return
@@ -140,6 +154,11 @@ class Client:
             self._say_once(note.trouble)
         if note.kind in ("running", "done"):
             self._heard_at = self._ledger.now
+        if note.result:
+            self.readers = note.readers
+            if self._options and not note.readers:
+                ignored = "a worker of an earlier release ignored this batch's options; upgrade it"
+                note = replace(note, result=_error("engine", ignored))
         yield from self._ledger.hear(note)
 
     def _connect(self) -> mailbox.Mail:

@@ -6,15 +6,16 @@ what comes after that is dropped.
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from sandboxx.files.source import Listed
 from sandboxx.model.result import Result
-from sandboxx.queue.messages import Note
+from sandboxx.queue.messages import Note, Piece
 
 LEASE_SECONDS = 10  # of silence, after which a job's worker counts as lost
 MOST_LOSSES = 3
+_LONGEST_NOTE = 2 << 30
 MOST_WAITING = 16  # for a worker; so the window grows with the workers, and no further
 
 State = Literal["unsent", "queued", "running"]
@@ -28,6 +29,7 @@ class Entry:
     state: State = "unsent"
     since: float = 0
     losses: int = 0
+    pieces: bytearray = field(default_factory=bytearray)  # of a long note, so far
 
 
 class Ledger:
@@ -58,6 +60,7 @@ class Ledger:
             ):
                 continue
             entry.delivery += 1
+            entry.pieces.clear()
             entry.state, entry.since = "queued", self.now
             yield entry
 
@@ -71,6 +74,16 @@ class Ledger:
                 entry.state, entry.since = "running", self.now
             elif note.kind == "returned" or entry.state == "queued":
                 entry.state = "unsent"
+
+    def collect(self, note: Note, piece: Piece) -> bytearray | None:
+        """The long note, once its last piece has come. With one missing, the job goes silent."""
+        entry = self._entries.get(note.number)
+        if not entry or (note.delivery, piece.offset) != (entry.delivery, len(entry.pieces)):
+            return None
+        if piece.offset + len(piece.data) > min(piece.total, _LONGEST_NOTE):
+            return None
+        entry.pieces += piece.data
+        return entry.pieces if len(entry.pieces) == piece.total else None
 
     def review(self, *, queue_is_empty: bool) -> Iterator[tuple[Listed, Result]]:
         """Take back the jobs that have gone silent."""

@@ -25,7 +25,7 @@ class Mail(ABC):
         self.connection = broker.connect()
 
     @abstractmethod
-    def post(self, batch: str, note: str) -> bool:
+    def post(self, batch: str, note: bytes) -> bool:
         """False if the mailbox is gone."""
 
     @abstractmethod
@@ -63,7 +63,7 @@ class _RedisMail(Mail):
     def _keys(self, batch: str) -> tuple[str, str]:
         return _name(batch), f"{_name(batch)}.notes"
 
-    def post(self, batch: str, note: str) -> bool:
+    def post(self, batch: str, note: bytes) -> bool:
         return bool(self._redis.eval(self._POST, 2, *self._keys(batch), note, _ABANDONED_SECONDS))
 
     def open(self, batch: str) -> None:
@@ -93,9 +93,9 @@ class _AmqpMail(Mail):
         self._channel = self.connection.channel()
         self._received: deque[bytes | str] = deque()
 
-    def post(self, batch: str, note: str) -> bool:
+    def post(self, batch: str, note: bytes) -> bool:
         if there := self.keep(batch):
-            self._channel.basic_publish(Message(note.encode()), routing_key=_name(batch))
+            self._channel.basic_publish(Message(note), routing_key=_name(batch))
         return there
 
     def open(self, batch: str) -> None:

@@ -10,14 +10,17 @@ from typing import Any
 
 from celery.worker import state
 
+from sandboxx.config.settings import ReadOptions, Settings
+from sandboxx.files.access import took_password
+from sandboxx.image.recipe import short_hash
 from sandboxx.model import ranges
 from sandboxx.model.deadline import Deadline
-from sandboxx.model.errors import Cancelled, EngineError, Violation
+from sandboxx.model.errors import Cancelled, ConfigError, EngineError, Violation
 from sandboxx.model.request import Request
 from sandboxx.model.result import Result
 from sandboxx.model.units import show_size
 from sandboxx.pipeline.extractor import Extractor
-from sandboxx.queue import mailbox, messages
+from sandboxx.queue import asking, mailbox, messages
 from sandboxx.queue.broker import TASK, Broker
 from sandboxx.queue.consumer import JobsOnly
 from sandboxx.queue.messages import Job, Note
@@ -25,7 +28,7 @@ from sandboxx.queue.root import Root
 from sandboxx_guest.shared.text import one_line
 
 _ENGINE_RETRY_SECONDS = 2
-_LARGE_TEXT = 1 << 17  # no broker refuses less
+_LARGE_NOTE = 1 << 17  # no broker refuses less
 
 log = logging.getLogger("sandboxx")
 
@@ -42,6 +45,10 @@ class _Relay(logging.Handler):
         log.warning("%s: %.300s", record.name.partition(".")[0], words)
 
 
+def _refusal(message: str) -> Result:
+    return Result(status="error", reason="engine", message=message)
+
+
 class Worker:
     def __init__(
         self, broker: Broker, extractor: Extractor, root: Root, password: str | None, layout: bool
@@ -51,6 +58,7 @@ class Worker:
         self._root = root
         self._password = password
         self._allows_layout = layout
+        self._readers = ""
         self._stopping = threading.Event()
         self._posting = threading.Lock()
         self._mail: mailbox.Mail | None = None
@@ -65,8 +73,9 @@ class Worker:
             self._mail = mailbox.connect(self._broker)
         if trouble := self._engine_trouble():
             raise EngineError(trouble)
+        self._readers = self._version_of_readers()
 
-        def read(task: Any, untrusted: object) -> None:
+        def read(task: Any, untrusted: str) -> None:
             self._take(untrusted, bool(task.request.delivery_info.get("redelivered")))
 
         def ready(_: object) -> None:
@@ -92,7 +101,13 @@ class Worker:
         if at_once:
             self._extractor.pool.stop()
 
-    def _take(self, untrusted: object, redelivered: bool) -> None:
+    def _version_of_readers(self) -> str:
+        """With all of this worker's own that shapes a text."""
+        names = (*ReadOptions.__annotations__, "max_input", "layout_max_pages")
+        own = [getattr(self._extractor.settings, name) for name in names]
+        return short_hash(self._extractor.image_name(), repr(own), repr(bool(self._password)))
+
+    def _take(self, untrusted: str, redelivered: bool) -> None:
         try:
             job = messages.decode(Job, untrusted)
         except Violation as error:
@@ -102,9 +117,14 @@ class Worker:
         if redelivered or self._stopping.is_set():
             self._post(job, replace(note, kind="redelivered" if redelivered else "returned"))
             return
+        done = replace(note, kind="done", readers=self._readers)
         try:
+            settings, lessened = asking.grant(self._extractor.settings, job.options)
             with self._beating(job, note) as cancel:
-                result = self._read(job, cancel)
+                result = self._read(job, settings, cancel)
+        except ConfigError as error:
+            message = one_line(f"the worker on {socket.gethostname()} refuses the job: {error}")
+            self._post(job, replace(done, result=_refusal(message)))
         except Cancelled:
             self._post(job, replace(note, kind="returned"))
         except EngineError as error:
@@ -112,16 +132,26 @@ class Worker:
             self._post(job, replace(note, kind="returned", trouble=trouble))
             self._await_engine(error)
         else:
-            self._deliver(job, replace(note, kind="done"), replace(result, file=None))
+            if lessened:
+                less = f"allows less than this batch's {', '.join(lessened)}, and keeps to that"
+                done = replace(
+                    done, trouble=one_line(f"the worker on {socket.gethostname()} {less}")
+                )
+            private = took_password(result, offered=bool(self._password))
+            self._deliver(job, replace(done, result=replace(result, file=None, _locked=private)))
 
-    def _deliver(self, job: Job, note: Note, result: Result) -> None:
-        if self._post(job, replace(note, result=result)) is None and len(result.text) > _LARGE_TEXT:
+    def _deliver(self, job: Job, note: Note) -> None:
+        size = 0
+        for encoded in messages.in_pieces(note) if job.takes_pieces else [messages.encode(note)]:
+            size += len(encoded)
+            if not (taken := self._send(job, encoded, tell=True)):
+                break
+        if taken is None and size > _LARGE_NOTE:
             message = (
-                f"the broker did not take a text of {show_size(len(result.text.encode()))};"
-                " raise its limit on a message's size, or lower the workers' --max-text"
+                f"the broker did not take a long result, at {show_size(size)};"
+                " raise its limits on memory and on a message's size, or lower --max-text"
             )
-            refusal = Result(status="error", reason="engine", message=message)
-            self._post(job, replace(note, result=refusal))
+            self._post(job, replace(note, result=_refusal(message)))
 
     @contextmanager
     def _beating(self, job: Job, note: Note) -> Iterator[Deadline]:
@@ -143,15 +173,14 @@ class Worker:
             over.set()
             beats.join()
 
-    def _read(self, job: Job, cancel: Deadline) -> Result:
+    def _read(self, job: Job, settings: Settings, cancel: Deadline) -> Result:
         """Raises EngineError if the engine is down for any document, and not just for this one."""
         if job.layout and not self._allows_layout:
-            message = "--layout needs workers that were started with --allow-layout"
-            return Result(status="error", reason="engine", message=message)
+            return _refusal("--layout needs workers that were started with --allow-layout")
         request = Request(ranges.parse(job.pages), job.layout, self._password, deadline=cancel)
         source = self._root.locate(*map(messages.unquote_path, (job.path, job.below)))
         for _ in range(2):  # the engine may have been away for just a moment
-            result = self._extractor.read(source, request)
+            result = self._extractor.read(source, request, settings)
             if result.reason != "engine":
                 break
             if trouble := self._engine_trouble():
@@ -178,8 +207,10 @@ class Worker:
                 return
 
     def _post(self, job: Job, note: Note) -> bool | None:
+        return self._send(job, messages.encode(note), tell=note.result is not None)
+
+    def _send(self, job: Job, encoded: bytes, *, tell: bool) -> bool | None:
         """Whether the batch is there; None with no broker. A batch makes up for any lost note."""
-        encoded = messages.encode(note)
         with self._posting:
             for last in (False, True):  # an idle connection may have been dropped
                 try:
@@ -190,6 +221,6 @@ class Worker:
                     if self._mail:
                         self._mail.close()
                     self._mail = None
-                    if last and note.result:
+                    if last and tell:
                         log.warning("a result was not delivered: %s", error)
         return None

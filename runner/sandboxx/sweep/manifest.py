@@ -2,27 +2,43 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
-from sandboxx.files.listing import Walker
+from sandboxx.files.listing import OwnFiles, Walker
 from sandboxx.files.source import Listed
 from sandboxx.model.errors import ConfigError, InputError
-from sandboxx.model.result import FAILURES, REFUSALS, Result
+from sandboxx.model.result import FAILURES, REFUSALS, Child, Result
+from sandboxx_guest.shared import wire
 from sandboxx_guest.shared.text import one_line
 
 _OUTCOMES = ("ok", *REFUSALS, *FAILURES, "unreadable", "failed")
-_KEYS = {"attacks": str, "outcomes": list, "contains": list, "max_attempts": int}
+_KEYS = {
+    "attacks": str,
+    "outcomes": list,
+    "child_outcomes": list,
+    "contains": list,
+    "max_attempts": int,
+}
+_HOSTS_WARNINGS = ("truncated", "recovered", "layout_skipped")
+_FINDINGS = (*wire.ACTIVE_KINDS, *wire.WARNING_CODES, *_HOSTS_WARNINGS, *_OUTCOMES[1:])
+
+
+def _children(result: Result) -> Iterator[tuple[str, Child]]:
+    """Each with the words that name it."""
+    for number, child in enumerate(result.children, 1):
+        yield f"its child {child.name or number}", child
 
 
 @dataclass(frozen=True)
 class Expectation:
     """An outcome is "ok", a reason, or a status that stands for all of its reasons."""
 
-    outcomes: Sequence[str] = ("ok", "unreadable")
+    outcomes: Sequence[str]
+    child_outcomes: Sequence[str] = _OUTCOMES
     contains: Sequence[str] = ()
     max_attempts: int | None = None
     attacks: str = ""
@@ -31,12 +47,18 @@ class Expectation:
         if not {result.status, result.reason} & set(self.outcomes):
             got = "it was read" if result.status == "ok" else result.message
             return f"expected {' or '.join(self.outcomes)}, but {got}"
+        for name, child in _children(result):
+            if not {child.status, child.reason} & set(self.child_outcomes):
+                return f"{name} ended as {child.reason or 'ok'}: {child.message or 'it was read'}"
         absent = [phrase for phrase in self.contains if phrase not in result.text]
         if result.status == "ok" and absent:
             return f"the text lacks {absent[0]!r}"
         if self.max_attempts is not None and len(result.attempts) > self.max_attempts:
             return f"it took {len(result.attempts)} attempts, not {self.max_attempts} at most"
         return None
+
+
+_NO_FAILURE = Expectation(("ok", "unreadable"), ("ok", "unreadable"))
 
 
 @dataclass(frozen=True)
@@ -48,6 +70,9 @@ class Row:
     seconds: float
     peak_memory: int | None
     miss: str | None
+    children: int
+    unread_children: int  # the failed ones too
+    failed_children: int
 
 
 def _expectation(entry: Any) -> Expectation:
@@ -58,7 +83,8 @@ def _expectation(entry: Any) -> Expectation:
             raise ValueError(f"has the key {key}; the keys are {', '.join(_KEYS)}")
         if type(value) is not _KEYS[key]:
             raise ValueError(f"has a {key} that is no {_KEYS[key].__name__}")
-    if wrong := [word for word in entry["outcomes"] if word not in _OUTCOMES]:
+    named = (*entry["outcomes"], *entry.get("child_outcomes", ()))
+    if wrong := [word for word in named if word not in _OUTCOMES]:
         raise ValueError(f"has the outcome {wrong[0]}; the outcomes are {', '.join(_OUTCOMES)}")
     if not all(isinstance(phrase, str) for phrase in entry.get("contains", ())):
         raise ValueError("has a phrase in contains that is not quoted")
@@ -81,12 +107,35 @@ def load_manifest(path: str) -> dict[str, Expectation]:
     return manifest
 
 
-def inputs(folder: str, manifest: dict[str, Expectation], own: Sequence[str]) -> list[Listed]:
+def parse_findings(lists: Sequence[str]) -> set[str]:
+    """What --fail-on names. An empty list is refused, or an unset variable would open the gate."""
+    names = {word.strip().lower() for listed in lists for word in listed.strip(", ").split(",")}
+    if wrong := names.difference(_FINDINGS):
+        raise ConfigError(
+            f"--fail-on cannot be {min(wrong)[:60]!r}: expected some of {','.join(_FINDINGS)}"
+        )
+    return names
+
+
+def _finding(result: Result, unwanted: Collection[str]) -> str | None:
+    files: list[tuple[str, Result | Child]] = [("it", result), *_children(result)]
+    for name, file in files:
+        for item in file.active:
+            if item.kind in unwanted:
+                return f"{name} has {item.kind}: {item.detail}"
+        if file.status in unwanted or file.reason in unwanted:
+            return f"{name} ended as {file.reason}: {file.message}"
+        for notice in file.warnings:
+            if notice.code in unwanted:
+                return f"{name} has the warning {notice.code}: {notice.message}"
+    return None
+
+
+def inputs(folder: str, manifest: dict[str, Expectation], own: OwnFiles) -> list[Listed]:
     """Every file in the folder but the sweep's `own`, and those that the manifest lacks there."""
     if not os.path.isdir(folder):
         raise InputError(f"{folder} is no folder; check the path")
-    left_out = {os.path.realpath(path) for path in own}
-    found = [file for file in Walker().walk(folder) if os.path.realpath(file) not in left_out]
+    found = [file for file in Walker().walk(folder) if file not in own]
     absent = set(manifest) - {os.path.relpath(file, folder) for file in found}
     found += [
         Listed(os.path.join(folder, name), problem="it is missing") for name in sorted(absent)
@@ -96,16 +145,23 @@ def inputs(folder: str, manifest: dict[str, Expectation], own: Sequence[str]) ->
     return found
 
 
-def judge(name: str, result: Result, manifest: dict[str, Expectation]) -> Row:
-    peaks = [attempt.peak_memory for attempt in result.attempts if attempt.peak_memory]
+def judge(
+    name: str, result: Result, manifest: dict[str, Expectation], unwanted: Collection[str]
+) -> Row:
+    """Time and memory are those of the whole tree, and the attempts are the document's own."""
+    attempts = [*result.attempts, *(item for child in result.children for item in child.attempts)]
+    peaks = [attempt.peak_memory for attempt in attempts if attempt.peak_memory]
     return Row(
         file=name,
         status=result.status,
         outcome=result.reason or "ok",
         attempts=len(result.attempts),
-        seconds=round(sum(attempt.seconds for attempt in result.attempts), 3),
+        seconds=round(sum(attempt.seconds for attempt in attempts), 3),
         peak_memory=max(peaks, default=None),
-        miss=manifest.get(name, Expectation()).miss(result),
+        miss=manifest.get(name, _NO_FAILURE).miss(result) or _finding(result, unwanted),
+        children=len(result.children),
+        unread_children=sum(child.status != "ok" for child in result.children),
+        failed_children=sum(child.status == "failed" for child in result.children),
     )
 
 

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from sandboxx import extract
 from sandboxx.files.listing import Walker, names_in
-from sandboxx.files.output_tree import Mirror
+from sandboxx.files.text_names import text_name
 from support import commands, daemons
-from support.batches import by_file, fill, next_result, pdf, texts_in
+from support.batches import JUNK, by_file, fill, next_result, pdf, texts_in
 
 ODD_NAMES = [
     os.fsdecode(b"latin-\xe9.pdf"),
@@ -37,7 +37,7 @@ def batch(*arguments, **options):
 
 
 def test_every_input_is_accounted_for(tmp_path):
-    files = {"in/a.pdf": pdf("Alpha"), "in/sub/b.pdf": pdf("Beta"), "in/junk.pdf": b"junk"}
+    files = {"in/a.pdf": pdf("Alpha"), "in/sub/b.pdf": pdf("Beta"), "in/junk.pdf": JUNK}
     fill(tmp_path, files | {"elsewhere/secret.pdf": pdf("Secret"), "in/blank.pdf": pdf("")})
     os.symlink("../elsewhere/secret.pdf", "in/link.pdf")
     os.symlink("../elsewhere", "in/linked")
@@ -134,7 +134,7 @@ def test_a_bad_list_loses_no_earlier_input(tmp_path, content):
     assert ("UTF-8" if content else "No such file") in done.err
 
 
-def test_out_mirrors_without_clashes_and_stays_inside(tmp_path):
+def test_out_has_no_clashes_and_stays_inside(tmp_path):
     names = ["here/a", "here/a.txt/b", "here/_/c", "above.pdf"]
     fill(tmp_path, {name: pdf(name) for name in names})
     done = batch("--files-from", "-", "--out", "out", cwd="here", input=b".\n../above.pdf\n")
@@ -148,25 +148,28 @@ def test_out_mirrors_without_clashes_and_stays_inside(tmp_path):
     assert sorted(os.listdir()) == ["above.pdf", "here"]
 
 
-PARTS = st.sampled_from(["a", "a.txt", "a.txt_", "a.txt.txt", "_", "__", ".txt", "x" * 255])
+NAMES = ["a", "a.txt", "a.txt_", "a.txt.txt", "a.md", "_", "__", ".txt", ".sandboxx", "x" * 255]
+PARTS = st.sampled_from(NAMES)
 PATHS = st.tuples(st.sampled_from(["/none/base", "/none", "/"]), st.lists(PARTS, min_size=1))
 
 
-@given(st.lists(PATHS.map(lambda p: os.path.join(p[0], *p[1][:3])), min_size=2, unique=True))
-def test_no_two_inputs_share_a_text_file(paths):
-    mirror = Mirror(".", Path("/none/base"))
-    targets = {mirror.target(path) for path in paths}
+@given(
+    st.lists(PATHS.map(lambda p: Path(p[0], *p[1][:3])), min_size=2, unique=True),
+    st.sampled_from([".txt", ".md"]),
+)
+def test_no_two_inputs_share_a_text_file(paths, ending):
+    targets = {text_name(path, Path("/none/base"), ending) for path in paths}
     assert len(targets) == len(paths)
     for target in targets:
-        assert target.is_relative_to(mirror.folder)
+        assert not target.is_absolute() and target.parts[0] != ".sandboxx"
         assert not targets.intersection(target.parents)
         assert max(map(len, target.parts)) <= 255
 
 
 def test_a_name_cannot_pose_as_a_shortened_one():
-    mirror = Mirror(".", Path("/none"))
-    shortened = mirror.target("/none/" + "x" * 255)
-    assert mirror.target("/none/" + shortened.stem) != shortened
+    base = Path("/none")
+    shortened = text_name(base / ("x" * 255), base, ".txt")
+    assert text_name(base / shortened.stem, base, ".txt") != shortened
 
 
 def test_out_is_not_written_through_links_or_into_pipes(tmp_path):
@@ -193,7 +196,7 @@ def test_a_link_swapped_in_during_the_walk_is_not_followed(tmp_path):
     assert [(r.file, r.reason) for r in results] == [("in/a/file", "input"), ("in/z", "input")]
 
 
-def test_out_mirrors_a_very_deep_folder(tmp_path):
+def test_out_takes_a_very_deep_folder(tmp_path):
     deep = "a/" * 1100
     subprocess.run(["mkdir", "-p", f"in/{deep}"], check=True)
     Path(f"in/{deep}file").write_bytes(pdf("Deep"))
@@ -205,7 +208,7 @@ def test_out_mirrors_a_very_deep_folder(tmp_path):
 
 
 def test_resume_reads_only_what_is_new_changed_or_not_done(tmp_path):
-    fill(tmp_path / "in", {"same": pdf("Same"), "changed": pdf("Old"), "bad": b"junk"})
+    fill(tmp_path / "in", {"same": pdf("Same"), "changed": pdf("Old"), "bad": JUNK})
     assert batch("in", "--out", "in/out").code == 1
     fill(tmp_path / "in", {"changed": pdf("New"), "added": pdf("Added")})
     os.utime("in/changed", (0, 0))  # as `cp -p` and rsync leave it
@@ -220,6 +223,7 @@ def test_resume_reads_only_what_is_new_changed_or_not_done(tmp_path):
     [
         ([], 64, "nothing to read"),
         ([".", "--resume"], 64, "--out"),
+        ([".", "--json"], 64, "--json"),
         ([".", "-0"], 64, "--files-from"),
         ([".", "--out", "/dev/null/out"], 74, "check --out"),
         (["."], 0, "0 inputs"),
@@ -290,7 +294,7 @@ def test_an_engine_that_is_down_gives_every_input_its_line(tmp_path):
 
 @pytest.mark.parametrize("redirect", ["", ">lines"])
 def test_the_progress_bar_in_a_terminal(tmp_path, standin, redirect):
-    files = {"[bold]a": pdf("[red]A:smile:"), "b\x1b[2J": b"junk", "c": pdf("C")}
+    files = {"[bold]a": pdf("[red]A:smile:"), "b\x1b[2J": JUNK, "c": pdf("C")}
     fill(tmp_path / "in", files | {"d": standin("hang()")})
 
     def tmux(*words):

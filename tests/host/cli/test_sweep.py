@@ -8,6 +8,9 @@ from xml.etree import ElementTree
 import pytest
 
 from generators import DOCUMENTS
+from sandboxx.model.errors import ConfigError
+from sandboxx.sweep.manifest import parse_findings
+from support.batches import JUNK, fill, pdf, zipped
 from support.commands import PROJECT, run
 
 CORPUS = PROJECT / "hostile-corpus"
@@ -18,7 +21,7 @@ def folder(standin, tmp_path):
     folder = tmp_path / "documents"
     (folder / "below").mkdir(parents=True)
     (folder / "below/good.pdf").write_bytes(standin("pages('text')"))
-    (folder / os.fsdecode(b"[b]<&\x1b\xff.doc")).write_bytes(b"noise")
+    (folder / os.fsdecode(b"[b]<&\x1b\xff.doc")).write_bytes(JUNK)
     return folder
 
 
@@ -56,6 +59,39 @@ def test_a_manifest_sets_the_expectation(folder, entry, code, words):
     )
     assert done.code == code
     assert words in done.out + done.err
+
+
+def test_children_are_counted_and_a_failed_one_is_a_miss(tmp_path, standin):
+    files = {"fine.zip": {"a": pdf("A"), "b": JUNK}, "bad.zip": {"c": standin("segfault()")}}
+    fill(tmp_path, {name: zipped(children) for name, children in files.items()})
+    done = run("sweep", tmp_path, "--json", "--attempts", 1, "--reuse", 9)
+    bad, fine = done.json["files"]
+    counts = "children", "unread_children", "failed_children"
+    assert [[row[key] for key in counts] for row in (bad, fine)] == [[1, 1, 1], [2, 1, 0]]
+    assert (done.code, fine["miss"]) == (1, None) and "its child c ended as crash" in bad["miss"]
+
+
+def test_fail_on_refuses_active_content_and_warnings_at_any_depth(tmp_path, standin):
+    def having(call):
+        return standin(f"out.{call}; pages('text')")
+
+    files = {
+        "hidden": having("warn('hidden_text', 'white')"),
+        "launch": having("active('launch', 'calc')"),
+        "nested": zipped({"a.pdf": having("active('macro', 'vba')")}),
+    }
+    flags = "--fail-on", "Macro, javascript", "--fail-on", "hidden_text", "--reuse", 9
+    done = run("sweep", fill(tmp_path, files), "--json", *flags)
+    assert (done.code, [row["miss"] for row in done.json["files"]]) == (
+        1,
+        ["it has the warning hidden_text: white", None, "its child a.pdf has macro: vba"],
+    )
+
+
+@pytest.mark.parametrize("listed", ["macros", ""])
+def test_a_mistyped_gate_does_not_pass(listed):
+    with pytest.raises(ConfigError, match="expected some of macro,javascript"):
+        parse_findings([listed])
 
 
 def test_an_empty_folder_does_not_pass(tmp_path):

@@ -77,6 +77,11 @@ class Shelf:
         """Which ends with 69 if any file needs a sandbox."""
         return self.index(*more, env=self.no_engine, preexec_fn=obey_permissions, **options)
 
+    def search_as_a_user(self, *words, **options):
+        """Root would write to a read-only folder."""
+        options.setdefault("preexec_fn", obey_permissions)
+        return commands.run("search", "--db", self.db, *words, **options)
+
     def index_killed_at(self, words, count, *more):
         command = [sys.executable, "-c", KILLED, words, count, *self.arguments(*more)]
         done = commands.finish(subprocess.Popen(map(str, command), stderr=subprocess.PIPE))

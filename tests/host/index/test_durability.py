@@ -7,8 +7,9 @@ import stat
 import pytest
 
 from support import commands, odf_builder
+from support.batches import zipped
 
-SECRETS = (b"zyxxyqua", b"Zyxxyqua", b"qwopvexil", b"Jubblewick")
+SECRETS = (b"zyxxyqua", b"Zyxxyqua", b"qwopvexil", b"Jubblewick", b"Wumpledorf", b"fnip-glorx")
 
 
 def test_a_kill_loses_no_finished_document(shelf):
@@ -55,11 +56,12 @@ def test_search_works_during_a_run_and_a_second_run_waits_for_it(shelf, standin)
 
 @pytest.fixture(scope="module")
 def with_secrets(new_shelf):
-    """An index with secrets in a text, in a sheet's name, and in a file that has been deleted."""
+    """An index with secrets in a text, in a sheet's and a child's name, and in a deleted file."""
     shelf = new_shelf()
     shelf.put("diary.fodt", "\n".join(f"Zyxxyqua entry{number}" for number in range(5000)))
     sheet = odf_builder.table("Jubblewick", odf_builder.row("cells"))
     shelf.put("sheet.fods", odf_builder.flat("spreadsheet", sheet))
+    shelf.put("post.zip", zipped({"Wumpledorf.txt": "A fnip-glorx."}))
     deleted = shelf.put("deleted.fodt", "qwopvexil")
     shelf.put("junk.bin", b"\x00\x01")
     shelf.index()
@@ -101,7 +103,7 @@ def test_the_next_run_finishes_an_erasing_that_was_killed(secretive, at):
     assert (secretive.find("zyxxyqua"), secretive.find("diary")) == ([], ["diary.fodt"])
     secretive.index_without_engine()
     assert leaked(secretive) == []
-    assert secretive.counts() == {"pending": 2, "unreadable": 1}
+    assert secretive.counts() == {"pending": 3, "unreadable": 1}
 
 
 def test_erasing_clears_the_journal_while_another_program_has_the_index_open(secretive):

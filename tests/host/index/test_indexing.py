@@ -1,11 +1,16 @@
 """What a run reads, remembers and drops."""
 
 import os
+import shutil
 import time
 
+from sandboxx.config.settings import load
+from sandboxx.index import store
+from sandboxx.index.catalog import Catalog
+from sandboxx.index.indexer import Indexer
+from sandboxx.pipeline.extractor import Extractor
 from support import commands
-
-JUNK = b"\x00\x01 no document"
+from support.batches import JUNK, pdf, zipped
 
 
 def test_a_run_reads_what_is_new_or_changed_and_drops_what_is_gone(shelf):
@@ -154,3 +159,54 @@ def test_the_pause_lies_between_documents(shelf, standin):
     first, second = sorted(float(hit["snippet"].split()[1]) for hit in shelf.search("clock"))
     assert second - first >= 0.7
     assert "--pause cannot be 'soon'" in shelf.index(code=64, env={"SANDBOXX_PAUSE": "soon"}).err
+
+
+def test_an_empty_root_keeps_its_entries_until_it_is_forgotten(shelf):
+    disk = shelf.put("disk/one.fodt", "apples").parent
+    ordinary = shelf.put("ordinary/two.fodt", "apples")
+    shelf.put("disk2/three.fodt", "apples")
+    shelf.index("--no-documents", folder=disk)
+    shelf.index()
+    (disk / "one.fodt").unlink()
+    ordinary.unlink()
+    for folder in (disk, shelf.folder):
+        assert f"{disk} is empty or missing" in shelf.index(folder=folder, code=1).err
+    assert shelf.find("fodt") == ["one.fodt", "three.fodt"]
+
+    disk.rmdir()
+    forget = "index", "--db", shelf.db, "--forget", disk
+    assert [commands.run(*forget).code for _ in range(2)] == [0, 66]
+    assert shelf.find("fodt") == ["three.fodt"]
+    shelf.check_integrity()
+
+
+def test_a_disk_below_the_folder_may_be_away_too(shelf, monkeypatch):
+    on_disk = shelf.put("disk/deep/one.fodt", "apples")
+    shelf.put("two.fodt", "apples")
+    with Extractor(load({})) as extractor, store.writing(shelf.db) as db:
+        indexer = Indexer(Catalog(db), extractor, documents=False)
+        with monkeypatch.context() as mounted:
+            mounted.setattr(os.path, "ismount", lambda path: path.endswith("/disk"))
+            indexer.survey(str(shelf.folder), (), rebuild=False)
+        shutil.rmtree(on_disk.parent)
+        survey = indexer.survey(str(shelf.folder), (), rebuild=False)
+    assert (survey.away, survey.dropped) == ({f"{shelf.folder}/disk": 1}, 0)
+
+
+def test_a_rescued_text_is_read_again_and_kept_if_that_fails(shelf, standin):
+    shelf.put("rescued.pdf", standin("segfault() if reader == 'pymupdf' else pages('apples')"))
+    shelf.put("whole.fodt", "pears")
+    assert len(shelf.index().read) == 2
+    assert shelf.index("--attempts", 1, code=1).read == ["rescued.pdf"]
+    assert shelf.find("apples") == ["rescued.pdf"]
+    assert [shelf.index().read for _ in range(2)] == [["rescued.pdf"], []]
+
+
+def test_what_lacks_a_part_is_read_again_with_other_options_or_readers(shelf):
+    shelf.put("post.zip", zipped({"a.pdf": pdf("apples")}))
+    shelf.put("scans.zip", zipped({"scan.png": (commands.EXAMPLES / "scan.png").read_bytes()}))
+    shelf.index("--depth", 0, "--ocr", "never")
+    assert shelf.index("--ocr", "never").read == ["post.zip", "scans.zip"]
+    assert shelf.find("apples") == ["post.zip"]
+    shelf.sql("UPDATE files SET readers = 'with no OCR data'")
+    assert shelf.index("--ocr", "never").read == ["scans.zip"]

@@ -99,7 +99,7 @@ def test_kana_keep_their_voicing_and_lose_their_width(shelf):
         ["“annual report”"],
         ["annual rep*"],
         ['"annual rep"*'],
-        ["annual-report"],
+        ["annual_report"],
     ],
 )
 def test_a_phrase_keeps_its_order(shelf, arguments):
@@ -174,7 +174,7 @@ def test_the_output_names_the_best_slide_or_sheet(shelf):
 def test_json_and_limit(shelf):
     found = commands.run("search", "--db", shelf.db, "--json", "900").json
     hit = {"file": str(shelf.folder / "book.fods"), "state": "read", "reason": None}
-    hit |= {"format": "ods", "page": 2, "label": "Costs", "snippet": "Costs rent 900"}
+    hit |= {"format": "ods", "inside": [], "page": 2, "label": "Costs", "snippet": "Costs rent 900"}
     hit |= {"highlights": [{"start": 11, "end": 14}]}
     assert found == {"schema": 1, "total": 1, "results": [hit]}
     limited = commands.run("search", "annual", "--limit", 1, env={"SANDBOXX_DB": str(shelf.db)})

@@ -1,9 +1,11 @@
 """The index file: where it is, what is refused, and the released format."""
 
 import os
+import resource
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,8 +13,10 @@ import pytest
 from sandboxx.index import words
 from support import commands
 
-# Written by the first release. It must open for ever, so never make it again.
+# Both are of the first release. They must open for ever, so never make them again.
 VERSION_1 = Path(__file__).parent / "files" / "version-1.sqlite3"
+# What `sandboxx index` at b233a60 made of the folder beside it, with the files dated like this.
+RELEASED, DATED = VERSION_1.with_name("released.sqlite3"), 1_700_000_000
 
 
 @pytest.fixture
@@ -41,7 +45,46 @@ def test_a_version_1_index_opens_whole(released):
     released.check_integrity()
 
 
-def test_text_still_gives_the_rules_of_version_1(released):
+def test_a_released_index_is_searched_unchanged_and_then_migrated_whole(shelf):
+    shelf.db.parent.mkdir()
+    shutil.copy(RELEASED, shelf.db)
+    shutil.copytree(RELEASED.with_suffix(""), shelf.folder, dirs_exist_ok=True)
+    searches = "C++", "C# developer", "ann@example.com", "e-mail"
+    found = [["ann.fodt"], ["bob.fodt"], ["ann.fodt"], ["ann.fodt", "bob.fodt"]]
+    assert [shelf.find(words) for words in searches] == found
+    assert shelf.db.read_bytes() == RELEASED.read_bytes()
+
+    with shelf.connect() as db:
+        for file in shelf.folder.iterdir():
+            os.utime(file, (DATED, DATED))
+            moved = os.fsencode(file), os.fsencode(f"/tmp/documents/{file.name}")
+            assert db.execute("UPDATE files SET path = ? WHERE path = ?", moved).rowcount
+    assert shelf.index().read == ["notes.txt"]  # which that release called unsupported
+    assert [shelf.find(words) for words in (*searches, "otters")] == [*found, ["notes.txt"]]
+    shelf.check_integrity()
+
+
+@pytest.mark.parametrize("disk", ["read-only", "full"])
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_search_needs_no_write(shelf, tmp_path, disk, killed):
+    shelf.db.parent.mkdir()
+    shutil.copy(RELEASED, tmp_path / shelf.db.name)
+    with closing(sqlite3.connect(tmp_path / shelf.db.name, isolation_level=None)) as db:
+        db.execute("UPDATE passages SET text = replace(text, 'Her', 'HER')")
+        for end in ("", "-wal") if killed else ("",):  # a killed run leaves its last changes there
+            shutil.copy(tmp_path / f"{shelf.db.name}{end}", shelf.db.parent)
+    options = {}
+    if disk == "full":
+        options["preexec_fn"] = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (0, 0))
+    else:
+        for path in (*shelf.db.parent.iterdir(), shelf.db.parent):
+            path.chmod(0o500)
+    done = shelf.search_as_a_user("C++", **options)
+    shelf.db.parent.chmod(0o700)
+    assert (done.code, done.err) == (0, "") and ("HER" if killed else "Her") in done.out
+
+
+def test_text_still_gives_the_terms_of_version_1(released):
     for file, body in released.sql("SELECT rowid, body FROM words"):
         texts = released.sql(f"SELECT text FROM passages WHERE file = {file} ORDER BY position")
         assert "\n".join(words.terms(text) for (text,) in texts) == body
@@ -73,7 +116,7 @@ def another_database(shelf):
         (lambda shelf: shelf.db.write_text("\n"), "not a sandboxx index"),
         (lambda shelf: shelf.db.write_text("my thesis " * 500), "not a sandboxx index"),
         (another_database, "not a sandboxx index"),
-        (lambda shelf: shelf.sql("PRAGMA user_version = 2"), "a later release"),
+        (lambda shelf: shelf.sql("PRAGMA user_version = 3"), "a later release"),
         (lambda shelf: os.truncate(shelf.db, 8192), "delete it"),
     ],
 )

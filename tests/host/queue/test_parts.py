@@ -2,23 +2,31 @@
 
 import json
 import os
+from dataclasses import replace
 
 import pytest
 
+from sandboxx.config.settings import load
 from sandboxx.files.source import Listed, open_input
-from sandboxx.model.errors import InputError, Violation
-from sandboxx.model.result import Attempt, Notice, Page, Result
-from sandboxx.queue import messages
+from sandboxx.model.errors import ConfigError, InputError, Violation
+from sandboxx.model.result import Active, Attempt, Child, Notice, Page, Result
+from sandboxx.queue import asking, messages
 from sandboxx.queue.ledger import LEASE_SECONDS, Ledger
 from sandboxx.queue.messages import Note
 from sandboxx.queue.root import Root
 
+CHILD = {"name": "a", "parent": None, "size": 1, "sha256": None, "format": "txt", "status": "ok"}
+CHILD |= {"reason": None, "message": None, "start": 0, "end": 4, "page_count": 1}
 RESULT = Result(
     status="ok",
     text="a\tü\n",
     pages=(Page(number=1, label=None, start=0, end=4, reader="pymupdf"),),
     warnings=(Notice(code="damaged", message="m", pages=(1,)),),
     attempts=(Attempt(reader=None, outcome="ok", seconds=1, cpu_seconds=0.5, peak_memory=None),),
+    metadata={"title": "Offer"},
+    active=(Active(kind="macro", detail="vba"),),
+    children=(Child(**CHILD),),
+    _locked=True,
 )
 DONE = Note(kind="done", number=1, delivery=1, result=RESULT)
 
@@ -76,7 +84,40 @@ def test_a_job_that_never_ran_is_sent_again_at_no_cost(kind):
 
 
 def test_a_result_survives_the_trip():
-    assert messages.decode(Note, messages.encode(DONE).encode()) == DONE
+    note = messages.decode(Note, messages.encode(DONE))
+    assert note == DONE and note.result._locked
+
+
+def test_messages_of_the_first_release_are_understood():
+    job = """{"batch": "0123456789abcdef0123456789abcdef", "number": 1, "delivery": 1, "path": "/a",
+        "below": "", "pages": "1-100000", "layout": false}"""
+    note = """{"kind": "done", "number": 1, "delivery": 1, "trouble": null, "result": {"file": null,
+        "sha256": null, "status": "ok", "reason": null, "message": null, "engine": "docker",
+        "format": "pdf", "page_count": 0, "text": "", "truncated": false, "cached": false,
+        "pages": [], "warnings": [], "attempts": []}}"""
+    assert messages.decode(messages.Job, job).options == {}
+    assert messages.decode(Note, note).result.format == "pdf"
+
+
+@pytest.mark.parametrize(("order", "whole"), [([0, 1, 1, 2], True), ([0, 2], False)])
+def test_pieces_may_come_twice_but_none_may_be_missing(order, whole):
+    long = replace(DONE, result=replace(RESULT, text="ü" * messages.PIECE_SIZE))
+    notes = [messages.decode(Note, piece) for piece in messages.in_pieces(long)]
+    ledger = ledger_of("a")
+    list(ledger.to_send())
+    *early, last = (ledger.collect(notes[n], notes[n].piece) for n in order)
+    assert not any(early) and (last == messages.encode(long)) == whole
+
+
+def test_a_batch_may_ask_a_worker_for_less_but_not_for_more():
+    own = load({"depth": 2, "formats": "pdf,zip", "ocr": "never", "to": "html"})
+    asked = {"depth": 5, "formats": ("pdf", "docx"), "ocr": "always", "max_text": 9}
+    settings, lessened = asking.grant(own, asking.as_typed(asked))
+    assert settings == replace(own, formats=("pdf",), max_text=9, to="text")
+    assert lessened == ["--depth", "--formats", "--ocr"]
+    for options in ({"memory": "9g"}, {"cache": "/tmp"}, {"depth": "-1"}):
+        with pytest.raises(ConfigError):
+            asking.grant(own, options)
 
 
 @pytest.mark.parametrize(
@@ -89,8 +130,14 @@ def test_a_result_survives_the_trip():
         {"status": ["ok"]},
         {"status": "error", "reason": "other"},
         {"page_count": True},
-        {"pages": [{"number": 1, "start": 0, "end": 5, "reader": "pymupdf"}]},
+        {"pages": [{"number": 1, "label": None, "start": 0, "end": 5, "reader": "pymupdf"}]},
         {"warnings": "none"},
+        {"metadata": {"\x1b": "a"}},
+        {"children": [CHILD | {"name": "\x1b[2J"}]},
+        {"children": [CHILD | {"end": 5}]},
+        {"children": [CHILD | {"parent": 0}]},
+        {"children": [CHILD | {"size": -1}]},
+        {"children": [CHILD | {"reason": "oom"}]},
         {"attempts": [{"outcome": "ok", "seconds": float("nan")}]},
     ],
 )
@@ -102,7 +149,7 @@ def test_a_wrong_result_is_refused(change):
 
 
 @pytest.mark.parametrize(
-    "untrusted", [None, b"\xff", "[]", "{}", pytest.param("[" * 10**5, id="deep")]
+    "untrusted", ["\ud800", b"\xff", "[]", "{}", pytest.param("[" * 10**5, id="deep")]
 )
 def test_what_is_no_message_is_refused(untrusted):
     with pytest.raises(Violation):
@@ -122,8 +169,8 @@ def root(tmp_path):
 
 
 def content(listed):
-    with open_input(listed, 100) as payload:
-        return b"".join(payload)
+    with open_input(listed, 100) as file:
+        return b"".join(file)
 
 
 @pytest.mark.parametrize(

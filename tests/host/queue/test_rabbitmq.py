@@ -9,8 +9,9 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from support import commands, daemons
-from support.batches import by_file, fill, next_result, pdf
+from support.batches import by_file, fill, next_result
 
+LONG = "\n".join(["Too long for one message."] * 50_000)
 SERVER = "/usr/lib/rabbitmq/bin/rabbitmq-server"  # Debian's wrapper would switch the user
 
 
@@ -53,14 +54,14 @@ def broker(tmp_path, monkeypatch):
 
 def test_a_killed_worker_loses_no_document(tmp_path, worker, start, standin):
     files = {f"{n:02}.pdf": standin(f"time.sleep(0.2); pages('Number {n}')") for n in range(20)}
-    fill(tmp_path / "in", files | {"whole.pdf": pdf("Whole")})
+    fill(tmp_path / "in", files | {"long.txt": LONG.encode()})
     doomed, survivor = worker("--jobs", 1), worker("--jobs", 1)
     process = start("batch", "in")
     lines = [next_result(process) for _ in range(4)]
     doomed.kill()
     done = commands.finish(process, timeout=60)
     texts = {name: line["text"] for name, line in by_file(lines + done.lines).items()}
-    expected = {f"in/{n:02}.pdf": f"Number {n}" for n in range(20)} | {"in/whole.pdf": "Whole"}
+    expected = {f"in/{n:02}.pdf": f"Number {n}" for n in range(20)} | {"in/long.txt": LONG}
     assert (done.code, texts) == (0, expected)
     survivor.terminate()
     assert commands.finish(survivor).code == 143

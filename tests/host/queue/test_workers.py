@@ -1,5 +1,6 @@
 """`sandboxx batch --broker` and `sandboxx worker`, on a real Redis."""
 
+import json
 import os
 import signal
 import subprocess
@@ -13,7 +14,17 @@ from sandboxx.queue import messages
 from sandboxx.queue.broker import JOBS, TASK
 from sandboxx.queue.ledger import MOST_WAITING
 from support import commands
-from support.batches import by_file, fill, next_line, next_result, pdf, texts_in
+from support.batches import (
+    JUNK,
+    PASSWORD,
+    by_file,
+    fill,
+    next_line,
+    next_result,
+    pdf,
+    texts_in,
+    zipped,
+)
 
 NO_SETTINGS = {"SANDBOXX_ENGINE": "", "SANDBOXX_IMAGE": "", "SANDBOXX_RUNTIME": ""}
 
@@ -30,7 +41,7 @@ def many(count):
 
 def test_the_output_is_that_of_a_local_batch(tmp_path, broker, worker):
     odd = os.fsdecode(b"sub/latin-\xe9\n%41.pdf")
-    fill(tmp_path / "in", {"a": pdf("One", "Two", ""), odd: pdf("Odd", "Even"), "junk": b"junk"})
+    fill(tmp_path / "in", {"a": pdf("One", "Two", ""), odd: pdf("Odd", "Even"), "junk": JUNK})
     worker()
     arguments = "in", "missing", "--pages", "2-", "--out"
     there = batch(*arguments, "there")
@@ -75,7 +86,7 @@ def test_a_worker_obeys_only_sound_jobs_below_its_root(tmp_path, broker, worker)
     def job(number, name):
         fields = {"delivery": 1, "pages": "1-", "layout": False, "path": f"{tmp_path}/in/{name}"}
         encoded = messages.encode(messages.Job(batch="0" * 32, number=number, below="", **fields))
-        return encoded[:-1] + ', "max_input": 1000000}'
+        return encoded[:-1].decode() + ', "max_input": 1000000}'
 
     with Celery(broker=broker.url, set_as_current=False) as app:
         app.send_task(TASK, [job(8, "a")], queue=JOBS, serializer="pickle")
@@ -107,15 +118,62 @@ def test_a_worker_obeys_only_sound_jobs_below_its_root(tmp_path, broker, worker)
     assert "hush" not in log.err and "\x1b" not in log.err
 
 
-def test_a_text_that_the_broker_refuses_is_not_the_documents_fault(
-    tmp_path, broker, worker, standin
-):
+def test_options_reach_the_worker_and_resume_knows_its_readers(tmp_path, broker, worker):
+    tree = zipped({"a.pdf": pdf("Alpha"), "b.txt": "Beta", "c.zip": zipped({"d.pdf": pdf("Deep")})})
+    locked = (commands.FILES / "locked/letter.pdf").read_bytes()
+    fill(tmp_path / "in", {"tree": tree, "locked": locked})
+    first = worker("--depth", 1, env={"SANDBOXX_PASSWORD": PASSWORD})
+    arguments = (
+        "in",
+        "--out",
+        "out",
+        "--resume",
+        "--to",
+        "html",
+        "--formats",
+        "zip,pdf",
+        "--depth",
+        5,
+    )
+    done = batch(*arguments)
+    line = by_file(done.lines)["in/tree"]
+    assert [child["reason"] for child in line["children"]] == [None, "unsupported", None]
+    assert "<p>Alpha</p>" in texts_in(tmp_path / "out")["tree.html"]
+    assert done.err.count("allows less than this batch's --depth") == 1
+    assert (tmp_path / "out/locked.html").stat().st_mode & 0o777 == 0o600
+    assert "2 done before" in batch(*arguments).err
+
+    first.terminate()
+    commands.finish(first)
+    worker()
+    assert "Deep" in by_file(batch(*arguments).lines)["in/tree"]["text"]
+
+
+def test_a_worker_that_would_ignore_the_options_gives_no_text(tmp_path, broker, start):
+    fill(tmp_path / "in", {"a": pdf("A")})
+    process = start("batch", "in", "--formats", "docx", env=NO_SETTINGS)
+    commands.wait_until(broker.waiting)
+    note = {"kind": "done", "number": 1, "delivery": 1, "result": {"status": "ok", "text": "A"}}
+    broker.client.rpush(broker.mailboxes()[0] + b".notes", json.dumps(note))
+    done = commands.finish(process)
+    assert (done.code, done.json["text"]) == (69, "") and "upgrade it" in done.err
+
+
+def test_junk_in_redis_and_a_long_text_stop_nothing(tmp_path, broker, worker, standin):
     fill(tmp_path / "in", {"long": standin("pages('word ' * 500_000)"), "short": pdf("Short")})
     broker.client.config_set("proto-max-bulk-len", "1mb")
-    worker()
-    lines = by_file(batch("in").lines)
-    assert (lines["in/long"]["reason"], lines["in/short"]["text"]) == ("engine", "Short")
-    assert "did not take a text of 2.4 MiB" in lines["in/long"]["message"]
+    junk = [b"\xff", "junk", "[]", "{}", '{"__type__": "x", "__value__": 1}', "[" * 10**5]
+    junk += ['{"properties": {"delivery_tag": []}}', '{"body": 1, "properties": {}}']
+    broker.client.lpush("sandboxx.jobs", *junk)
+    broker.client.hset("sandboxx.unacked", "tag", "junk")
+    broker.client.zadd("sandboxx.unacked.index", {"tag": 1})
+    process = worker("--jobs", 1)
+    lines = by_file(batch("in", "--wait", 20).lines)
+    assert (len(lines["in/long"]["text"]), lines["in/short"]["text"]) == (2_499_999, "Short")
+    process.terminate()
+    log = commands.finish(process)
+    assert log.code == 143 and log.err.count("it is no job") >= len(junk)
+    assert not broker.taken()
 
 
 def test_sigterm_lets_a_running_job_finish(tmp_path, broker, worker, start, standin):
@@ -226,4 +284,4 @@ def test_without_the_extra(broker, arguments):
     command = [sys.executable, "-c", f"{code}; from sandboxx.cli import main; main()", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr.count("\n")) == (64, 1)
-    assert "pip install 'sandboxx[queue]'" in done.stderr
+    assert "pip install '.[queue]'" in done.stderr
