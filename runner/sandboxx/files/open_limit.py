@@ -9,8 +9,9 @@ from sandboxx.config.host_size import default_jobs
 from sandboxx.config.settings import Settings
 from sandboxx.model.errors import EngineError
 
-_OWN = 24  # the standard streams, databases, a broker, and sandboxes that are being removed
-_A_JOB = 16  # a document, its spools, and the pipes of a sandbox that starts
+# Their sum is also what a reader sets as its own limit, which it cannot raise.
+_OWN = 40  # the standard streams, databases, a broker, and sandboxes that are being removed
+_A_JOB = 24  # a document, the spools of its children, and the pipes of a sandbox that starts
 
 log = logging.getLogger("sandboxx")
 

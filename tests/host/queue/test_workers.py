@@ -159,20 +159,20 @@ def test_a_worker_that_would_ignore_the_options_gives_no_text(tmp_path, broker, 
     assert (done.code, done.json["text"]) == (69, "") and "upgrade it" in done.err
 
 
-def test_junk_in_redis_and_a_long_text_stop_nothing(tmp_path, broker, worker, standin):
+def test_junk_in_redis_and_a_long_text_stop_nothing(tmp_path, broker, start, standin):
     fill(tmp_path / "in", {"long": standin("pages('word ' * 500_000)"), "short": pdf("Short")})
     broker.client.config_set("proto-max-bulk-len", "1mb")
     junk = [b"\xff", "junk", "[]", "{}", '{"__type__": "x", "__value__": 1}', "[" * 10**5]
     junk += ['{"properties": {"delivery_tag": []}}', '{"body": 1, "properties": {}}']
-    broker.client.lpush("sandboxx.jobs", *junk)
     broker.client.hset("sandboxx.unacked", "tag", "junk")
     broker.client.zadd("sandboxx.unacked.index", {"tag": 1})
-    process = worker("--jobs", 1)
-    lines = by_file(batch("in", "--wait", 20).lines)
+    process = start("worker", "--root", "in", "--jobs", 1)
+    broker.client.lpush("sandboxx.jobs", *junk)
+    lines = by_file(batch("in", "--wait", 60).lines)
     assert (len(lines["in/long"]["text"]), lines["in/short"]["text"]) == (2_499_999, "Short")
     process.terminate()
     log = commands.finish(process)
-    assert log.code == 143 and log.err.count("it is no job") >= len(junk)
+    assert log.code == 143 and log.err.count("it is no job") == len(junk) + 1
     assert not broker.taken()
 
 
