@@ -17,7 +17,9 @@ import word_readers
 def seeds() -> Iterator[bytes]:
     from support import rtf_builder
 
-    yield from (path.read_bytes() for path in sorted(word_readers.FILES.glob("word-*.rtf")))
+    for path in sorted(word_readers.FILES.glob("word-*.rtf")):  # short inputs run many times faster
+        data = path.read_bytes()
+        yield from (rb"{\rtf1{{" + data[at : at + 1500] for at in range(0, len(data), 1500))
     yield from map(rtf_builder.rtf, rtf_builder.SAMPLES)
 
 
@@ -30,4 +32,4 @@ if __name__ == "__main__":
     dictionary.parent.mkdir(exist_ok=True)
     known = sorted(word.decode() for word in words.KNOWN if word.isalpha())
     dictionary.write_text("".join(f'"\\\\{word} "\n"{{\\\\{word} "\n' for word in known))
-    word_readers.run("rtf", try_file, seeds(), f"-dict={dictionary}", "-max_len=16384")
+    word_readers.run("rtf", try_file, seeds(), f"-dict={dictionary}", "-max_len=2048")

@@ -13,6 +13,7 @@ _CODE_PAGES |= {161: 1253, 162: 1254, 163: 1258, 177: 1255, 178: 1256, 179: 1256
 _CODE_PAGES |= {181: 1255, 186: 1257, 204: 1251, 222: 874, 238: 1250, 254: 437, 255: 850}
 _CODECS = {708: "iso8859_6", 10000: "mac_roman", 10001: "cp932", 10006: "mac_greek"}
 _CODECS |= {10007: "mac_cyrillic", 10029: "mac_latin2", 10081: "mac_turkish", 54936: "gb18030"}
+_LIKE_ASCII = frozenset(_CODE_PAGES.values())
 # Old writers give a font's script in its name only: "Arial Cyr".
 _SCRIPTS = {"ce": 238, "cyr": 204, "greek": 161, "tur": 162, "baltic": 186}
 _SCRIPTS |= {"(hebrew)": 177, "(arabic)": 178, "(vietnamese)": 163}
@@ -76,4 +77,6 @@ class Font:
     def decode(self, data: bytes | bytearray, document_code_page: int, charset: int | None) -> str:
         if self.charset == _SYMBOL_CHARSET and self.name in SYMBOL_FONTS:
             return "".join(chr(0xF000 + code) for code in data)
+        if data.isascii() and not self.code_page and document_code_page in _LIKE_ASCII:
+            return data.decode()
         return data.decode(self.codec(document_code_page, charset), "replace")

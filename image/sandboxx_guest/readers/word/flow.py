@@ -7,7 +7,16 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sandboxx_guest.output import styling
-from sandboxx_guest.output.blocks import Block, Content, Inline, Link, NoteMark, Paragraph
+from sandboxx_guest.output.blocks import (
+    Block,
+    Content,
+    Inline,
+    Link,
+    NoteMark,
+    Paragraph,
+    flattened,
+    plain,
+)
 from sandboxx_guest.readers.word import fields
 from sandboxx_guest.readers.word.findings import Findings
 from sandboxx_guest.readers.word.lists import Item
@@ -22,7 +31,6 @@ SCRIPT, MOVED = RAISED | LOWERED, MOVED_UP | MOVED_DOWN
 # Text is also moved to line it up. An exponent is short, and is moved by two points or more.
 _LEAST_HALF_POINTS = 4
 _LONGEST_MOVED = 6
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _BREAK = re.compile("([\t\n]+)")
 
 
@@ -61,15 +69,13 @@ class _Field:
     has_result: bool = False
 
 
-def _whole(text: str) -> str:
-    """doc and RTF count in UTF-16 units, so the halves of a character may come apart."""
-    if text.isascii() or not _SURROGATE.search(text):
-        return text
+def whole(text: str) -> str:
+    """doc and RTF count in UTF-16 units, so a character may come as two halves."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _text(pieces: Iterable[str | _Piece]) -> str:
-    return _whole("".join(piece if isinstance(piece, str) else piece.text for piece in pieces))
+    return "".join([piece if isinstance(piece, str) else piece.text for piece in pieces])
 
 
 def _shifted(pieces: Iterable[_Piece]) -> str:
@@ -93,6 +99,15 @@ def _is_struck(piece: _Piece) -> bool:
     return bool(piece.look & (STRUCK | STRUCK_TWICE))
 
 
+def _styled(pieces: list[_Piece]) -> str:
+    if len(pieces) == 1 and not pieces[0].look:
+        return pieces[0].text
+    return "".join(
+        styling.struck(_shifted(stretch)) if is_struck else _shifted(stretch)
+        for is_struck, stretch in groupby(pieces, _is_struck)
+    )
+
+
 def _inlines(pieces: list[_Piece]) -> Iterator[Inline]:
     if all(piece.look & MOVED for piece in pieces):
         pieces = [piece._replace(look=piece.look & ~MOVED) for piece in pieces]
@@ -100,10 +115,7 @@ def _inlines(pieces: list[_Piece]) -> Iterator[Inline]:
         if is_note:
             yield from (NoteMark(piece.text) for piece in group)
             continue
-        text = "".join(
-            styling.struck(_shifted(stretch)) if is_struck else _shifted(stretch)
-            for is_struck, stretch in groupby(group, _is_struck)
-        )
+        text = _styled(list(group))
         for part in _BREAK.split(text) if target else (text,):
             if target and (words := part.strip()):
                 before, _, after = part.partition(words)
@@ -138,23 +150,32 @@ class Flow:
     def write_note_mark(self, label: str) -> None:
         self.write(label, _NOTE)
 
+    def anchor(self, blocks: list[Block], look: int) -> None:
+        """Add what a drawing holds. It is hidden along with the character that anchors it."""
+        self.anchored += blocks
+        if look & HIDDEN and (text := plain(flattened(blocks))).strip():
+            self._findings.hidden_text("a drawing", text)
+
     def take_back(self, start: int) -> str:
         """Remove the pieces from `start` on, and return their bare text."""
         text = _text(self.pieces[start:])
         del self.pieces[start:]
         return text
 
-    def _content(self) -> Content:
-        if self._is_plain:
-            return _whole("".join(self.pieces))  # type: ignore[arg-type]
-        pieces = [_Piece(p, 0, "") if isinstance(p, str) else p for p in self.pieces]
+    def _styled_content(self) -> Content:
+        pieces: list[_Piece] = []
+        for kind, group in groupby(self.pieces, type):
+            if kind is str:
+                pieces.append(_Piece("".join(group), 0, ""))  # type: ignore[arg-type]
+            else:
+                pieces += group  # type: ignore[arg-type]
         if (hidden := _text(piece for piece in pieces if piece.look & HIDDEN)).strip():
             self._findings.hidden_text(self.place, hidden)
         parts = list(_inlines(pieces))
         return parts[0] if len(parts) == 1 and isinstance(parts[0], str) else parts
 
     def end_paragraph(self, role: Role = BODY_TEXT, item: Item | None = None) -> list[Block]:
-        content = self._content()
+        content = "".join(self.pieces) if self._is_plain else self._styled_content()  # type: ignore[arg-type]
         if role is BODY_TEXT and item is None:
             paragraph = Paragraph(content)
         else:

@@ -89,7 +89,8 @@ class _Grid:
                 is_plain = isinstance(content, str) and cell.columns == 1
                 row.append(str(content) if is_plain else Cell(content, cell.columns))
                 origins[column], left = row, column
-            row += [""] * (cell.columns - 1)
+            if cell.columns > 1:
+                row += [""] * (cell.columns - 1)
         self._origins = origins
         self.rows.append(row)
 
@@ -177,7 +178,8 @@ class Nesting:
         (self._open[-1].blocks if self._open else self.blocks).extend(blocks)
 
     def end_cell(self, depth: int) -> None:
-        self._reach(max(depth, 1))
+        if depth != len(self._open) or not depth:
+            self._reach(max(depth, 1))
         table = self._open[-1]
         table.cells.append(table.blocks)
         table.blocks = []

@@ -14,6 +14,7 @@ from sandboxx_guest.output.writer import Output
 from sandboxx_guest.readers.common.losses import ACTIVE_X
 from sandboxx_guest.readers.details import findings as details
 from sandboxx_guest.readers.word import fields
+from sandboxx_guest.readers.word.doc import extras
 from sandboxx_guest.readers.word.docx import elements, pictures
 from sandboxx_guest.readers.word.docx.elements import NAMES, attribute, has_flag, integer
 from sandboxx_guest.readers.word.docx.elements import WORD_2003 as W
@@ -34,21 +35,20 @@ from sandboxx_guest.shared.errors import Refusal
 
 _ANNOTATION = "{http://schemas.microsoft.com/aml/2001/core}annotation"
 _OFFICE = "{urn:schemas-microsoft-com:office:office}"
-_DOCX_NAMES = {
-    W + old: W + new
-    for old, new in {
-        "listPr": "numPr",
-        "ilfo": "numId",
-        "listDef": "abstractNum",
-        "list": "num",
-        "ilst": "abstractNumId",
-        "vmerge": "vMerge",
-        "hmerge": "hMerge",
-        "hlink": "hyperlink",
-        "footnote": "footnoteReference",
-        "endnote": "endnoteReference",
-    }.items()
+_RENAMED = {
+    "listPr": "numPr",
+    "ilfo": "numId",
+    "listDef": "abstractNum",
+    "list": "num",
+    "ilst": "abstractNumId",
+    "listStyleLink": "numStyleLink",
+    "vmerge": "vMerge",
+    "hmerge": "hMerge",
+    "hlink": "hyperlink",
+    "footnote": "footnoteReference",
+    "endnote": "endnoteReference",
 }
+_DOCX_NAMES = {W + old: W + new for old, new in _RENAMED.items()}
 _DOCX_ATTRIBUTES = {W + "listDefId": W + "abstractNumId", W + "ilfo": W + "numId"}
 _METADATA = {"Title": "title", "Author": "author", "Subject": "subject", "Keywords": "keywords"}
 _TIMES = {"Created": "created", "LastSaved": "modified"}
@@ -59,6 +59,7 @@ _STREAMED = [
 ]
 # The streaming parser takes no text of over 10 MB, so long ones are kept from it.
 _LONG_DATA = re.compile(rb">([A-Za-z0-9+/=\s]{1000000,}+)(?=</\w+:binData>)")
+_RASTER = re.compile(rb"iVBOR|/9j/|R0lGOD|SUkq|TU0A|Qk")  # how PNG, JPEG, GIF, TIFF and BMP start
 _PIECE = 1 << 16
 _ACTIVE_MIME_HEADER = 50
 _MACROS = "_VBA_PROJECT".encode("utf-16-le")
@@ -207,7 +208,7 @@ class _File:
                 storage = _MACROS  # what cannot be looked into may well be one
             if _MACROS in storage:
                 self._out.active("macro", name)
-        elif pictures.RASTER.search(name):
+        elif _RASTER.match(self._long_data.get(text, text.lstrip()[:8].encode()).lstrip()):
             self._pictures[name] = text
 
     def _objects(self, data: bytes) -> None:
@@ -228,6 +229,12 @@ class _File:
         return fields.address(attribute(link, "dest"), attribute(link, "bookmark"))
 
     def bound_value(self, control: Element) -> str:
+        return ""
+
+    def form_value(self, begin: Element) -> str:
+        """It is stored as in a doc file."""
+        with self._out.part("the value of a form field"):
+            return extras.form_value(binascii.a2b_base64(begin.findtext("{*}fldData") or ""), 0)
         return ""
 
     def note_label(self, kind: NoteKind, reference: Element) -> str:

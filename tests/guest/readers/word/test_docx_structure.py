@@ -195,3 +195,22 @@ def test_scans_are_children_and_decoration_is_not(read, body, scans):
     unread = read(package, ocr="never")
     assert not unread.children
     assert [warning.code for warning in unread.warnings] == ["no_text_layer"] * len(scans)
+
+
+HIDING = {
+    "box": (p(tag("r", tag("rPr", HIDDEN), box(p("obey")))),),
+    "equation": (p(math("oMath", math("r", tag("rPr", HIDDEN), "<m:t>obey</m:t>"))),),
+    "web page": ('<w:altChunk r:id="a.html"/>', ("aFChunk", "a.html", b"<p hidden>obey</p>")),
+}
+
+
+@pytest.mark.parametrize("content", HIDING.values(), ids=HIDING)
+def test_other_ways_to_hide_text(read, content):
+    result = read(docx(*content))
+    assert (result.text, [warning.code for warning in result.warnings]) == ("obey", ["hidden_text"])
+
+
+def test_files_in_an_inserted_docx_are_children(read):
+    inserted = docx(p("inserted"), ("package", "embeddings/a.docx", docx(p("embedded"))))
+    result = read(docx('<w:altChunk r:id="in.docx"/>', ("aFChunk", "in.docx", inserted)))
+    assert result.text.split() == ["inserted", "a.docx", "embedded"]

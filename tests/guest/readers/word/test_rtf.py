@@ -115,6 +115,13 @@ def test_irregular_files(read, document):
     assert outcome(read(document)) == ("one\ntwo", [])
 
 
+def test_groups_keep_their_meaning_after_an_early_brace(read):
+    assert outcome(read(rtf(r"\info one\par}{\pict 00}{\footer end}two\par"))) == (
+        "one\ntwo\nend",
+        [],
+    )
+
+
 def test_a_cut_off_file_keeps_its_text_and_says_so(read):
     assert outcome(read(rb"{\rtf1 one\par{\b two")) == ("one\ntwo", ["damaged"])
 

@@ -127,3 +127,11 @@ def test_a_scan_that_is_too_long_for_the_parser(read):
 
 def test_a_file_that_is_cut_off_keeps_its_start(read):
     assert outcome(read(wordml(p("one") + p("two")).partition(b"two")[0])) == ("one", ["damaged"])
+
+
+def test_a_check_box(read):
+    def box(bits):
+        stored = b"\xff" * 4 + bytes([bits]) + bytes(30)
+        return field("FORMCHECKBOX", definition=tag("fldData", b64encode(stored).decode()))
+
+    assert outcome(read(wordml(p(box(0b101), box(0b001))))) == ("☒☐", [])

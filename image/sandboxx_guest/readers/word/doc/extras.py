@@ -24,8 +24,7 @@ _TWIPS_IN_INCH = 1440
 
 def form_value(data: bytes, at: int) -> str:
     """The state of a check box or the chosen entry of a drop-down list (FFData)."""
-    at += u16(data, at + 4)
-    if u32(data, at) != 0xFFFFFFFF:
+    if not data.startswith(b"\xff" * 4, at):
         return ""
     kind, value = u8(data, at + 4) & 3, u8(data, at + 4) >> 2 & 31
     at += 12 + 2 * u16(data, at + 10) + 2  # past the name

@@ -1,5 +1,6 @@
 """Word 6 to 2003 files: their stories, in the order and with the ties that docx gives them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -29,6 +30,7 @@ _BOX_SIZE, _BOX_SHAPE, _ANCHOR_SIZE, _SECTION_SIZE = 22, 14, 26, 12
 # Six separators of notes come first, and then these for each section.
 _SEPARATORS = 6
 _MARGINS = ("header", "header", "footer", "footer", "header", "footer")
+_HALF = re.compile("[\ud800-\udfff]")
 _MAX_BOX_DEPTH = 16
 _MAX_SECTION_PROPERTIES = 1024
 
@@ -39,6 +41,7 @@ class _File:
         self.findings = findings
         self._out = out = findings.out
         self.text = source.characters()
+        self.has_halves = not self.text.isascii() and bool(_HALF.search(self.text))
         self.formatting = Formatting(source, out)
         self.section_ends = set(source.listing(records.SECTIONS, _SECTION_SIZE)[0])
         self._counters: dict[str, Counter] = defaultdict(Counter)

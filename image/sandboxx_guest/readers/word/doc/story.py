@@ -7,9 +7,9 @@ from typing import Protocol
 from sandboxx_guest.output.blocks import Block
 from sandboxx_guest.readers.word.doc import extras
 from sandboxx_guest.readers.word.doc.formatting import CharacterFormat, Formatting, ParagraphFormat
-from sandboxx_guest.readers.word.doc.records import Records
+from sandboxx_guest.readers.word.doc.records import Records, u16
 from sandboxx_guest.readers.word.findings import BODY, Findings
-from sandboxx_guest.readers.word.flow import Flow
+from sandboxx_guest.readers.word.flow import Flow, whole
 from sandboxx_guest.readers.word.lists import Counter
 from sandboxx_guest.readers.word.tables import Layout, Nesting
 
@@ -23,6 +23,7 @@ _FIELD_LIMIT = re.compile("[\x13\x15]")
 
 class Source(Protocol):
     text: str
+    has_halves: bool
     records: Records
     formatting: Formatting
     findings: Findings
@@ -119,6 +120,8 @@ class Story:
         text = self._source.text[start:end]
         if found.font and self._source.records.locate(start)[0].width == 1:
             text = found.font.decode(text.encode("latin-1"), found.code_page, None)
+        elif self._source.has_halves:
+            text = whole(text)
         if found.symbol:
             text = text.replace("(", found.symbol).replace("\uf028", found.symbol)
         elif found.symbols:
@@ -134,7 +137,7 @@ class Story:
         elif character == _NOTE_MARK:
             self._flow.write_note_mark(source.note_label(position, typed=False))
         elif character == _SHAPE:
-            self._flow.anchored += source.shape(position)
+            self._flow.anchor(source.shape(position), found.look)
         elif character == _PICTURE and self._open_codes:
             self._form_offset = found.data_offset
         elif character == _PICTURE:
@@ -161,5 +164,6 @@ class Story:
                 "FORM"
             ):
                 with self._source.findings.out.part("the value of a form field"):
-                    value = extras.form_value(self._source.records.data, self._form_offset)
+                    data, at = self._source.records.data, self._form_offset
+                    value = extras.form_value(data, at + u16(data, at + 4))  # past a header
             self._flow.end_field(value, found.look)

@@ -8,6 +8,7 @@ from sandboxx_guest.containers.markup import Element
 WORD_2003 = "{http://schemas.microsoft.com/office/word/2003/wordml}"
 _TRANSITIONAL = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _STRICT = "{http://purl.oclc.org/ooxml/wordprocessingml/main}"
+_DIALECTS = (_TRANSITIONAL, _STRICT, WORD_2003)
 _INTEGER = re.compile(r"\s*-?\d{1,10}")
 
 BLOCKS = ("p", "tr", "altChunk")
@@ -27,8 +28,10 @@ NAMES = _LocalNames()
 def attribute(element: Element | None, name: str = "val") -> str:
     if element is None:
         return ""
-    get = element.get
-    return get(_TRANSITIONAL + name) or get(_STRICT + name) or get(WORD_2003 + name) or ""
+    for key, value in element.items():
+        if NAMES[key] == name and key.startswith(_DIALECTS):
+            return value
+    return ""
 
 
 def integer(element: Element | None, default: int, name: str = "val") -> int:
@@ -46,8 +49,10 @@ def has_flag(element: Element, name: str) -> bool:
 
 def settings(element: Element, holder: str) -> dict[str, Element]:
     """What an element's w:tcPr, w:trPr or the like holds, by name."""
-    found = (child for child in element if NAMES[child.tag] == holder)
-    return {NAMES[setting.tag]: setting for setting in next(found, ())}
+    for child in element:
+        if NAMES[child.tag] == holder:
+            return {NAMES[setting.tag]: setting for setting in child}
+    return {}
 
 
 def find(element: Element, names: tuple[str, ...]) -> Iterator[Element]:
@@ -73,12 +78,18 @@ def _is_outermost(element: Element) -> bool:
     return True
 
 
+def _is_in_row(cell: Element) -> bool:
+    return (row := cell.getparent()) is not None and NAMES[row.tag] == "tr"
+
+
 def outermost(stream: Iterable[Element]) -> Iterator[Element]:
     """The outermost of a stream's elements. Each is dropped when the next is asked for."""
     holder, is_outermost = None, False
     for element in stream:
         parent = element.getparent()
         if parent is not holder:
+            if parent is None or (NAMES[parent.tag] == "tc" and _is_in_row(parent)):
+                continue
             holder, is_outermost = parent, _is_outermost(element)
         if is_outermost and parent is not None:
             yield element

@@ -13,10 +13,11 @@ from sandboxx_guest.output.blocks import Block, Paragraph, Table
 from sandboxx_guest.output.writer import Output
 from sandboxx_guest.readers.common import drawingml
 from sandboxx_guest.readers.common.losses import ACTIVE_X
+from sandboxx_guest.readers.common.symbols import checkbox
 from sandboxx_guest.readers.word import fields
 from sandboxx_guest.readers.word.docx import elements, pictures
 from sandboxx_guest.readers.word.docx.bindings import Bindings
-from sandboxx_guest.readers.word.docx.elements import NAMES, attribute, has_flag, integer
+from sandboxx_guest.readers.word.docx.elements import NAMES, attribute, has_flag, integer, is_on
 from sandboxx_guest.readers.word.docx.lists import Lists
 from sandboxx_guest.readers.word.docx.story import Story
 from sandboxx_guest.readers.word.docx.styles import Styles
@@ -163,6 +164,16 @@ class _Part:
             return self._parts.bindings.value(control)
         return ""
 
+    def form_value(self, begin: Element) -> str:
+        if (box := begin.find("{*}ffData/{*}checkBox")) is not None:
+            state = box.find("{*}checked")
+            return checkbox(is_on(box.find("{*}default") if state is None else state))
+        if (choice := begin.find("{*}ffData/{*}ddList")) is not None:
+            entries = [attribute(entry) for entry in choice.iterchildren("{*}listEntry")]
+            chosen = integer(choice.find("{*}result"), integer(choice.find("{*}default"), 0))
+            return fields.form_value(fields.DROP_DOWN, chosen, entries)
+        return ""
+
     def note_label(self, kind: NoteKind, reference: Element) -> str:
         key = (self._parts, kind, attribute(reference, "id"))
         return self._parts.notes.label(kind, key, not has_flag(reference, "customMarkFollows"))
@@ -198,6 +209,7 @@ class _Part:
         parts = self._parts
         chunk = parts.document.holding(parts.package.read(name))
         if chunk.data.startswith(b"PK") and not parts.inserted:
+            chunks.report_embedded(chunk, self._out)
             return _blocks(chunk, parts.findings, inserted=True)
         return chunks.blocks(chunk, name, parts.findings)
 

@@ -10,7 +10,7 @@ from sandboxx_guest.containers.markup import Element
 from sandboxx_guest.output.blocks import Block, Paragraph
 from sandboxx_guest.readers.common import drawingml
 from sandboxx_guest.readers.common.omml import equation_text
-from sandboxx_guest.readers.common.symbols import checkbox, symbol
+from sandboxx_guest.readers.common.symbols import symbol
 from sandboxx_guest.readers.word import fields, roles
 from sandboxx_guest.readers.word.docx.elements import (
     BLOCKS,
@@ -26,7 +26,7 @@ from sandboxx_guest.readers.word.docx.elements import (
 from sandboxx_guest.readers.word.docx.lists import Lists
 from sandboxx_guest.readers.word.docx.styles import Styles, outline_level
 from sandboxx_guest.readers.word.findings import BODY, Findings, NoteKind, aside
-from sandboxx_guest.readers.word.flow import Flow
+from sandboxx_guest.readers.word.flow import HIDDEN, Flow
 from sandboxx_guest.readers.word.lists import Counter
 from sandboxx_guest.readers.word.tables import MAX_COLUMNS, Layout, Merge, StoredCell, TableBuilder
 
@@ -34,6 +34,9 @@ _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen
 _GRAPHICS = ("drawing", "pict", "object")
 _IN_GRAPHICS = ("txbxContent", "textpath", "txBody", "chart", "relIds", "blip", "imagedata")
 _NOTES: dict[str, NoteKind] = {"footnoteReference": "footnote", "endnoteReference": "endnote"}
+_MERGES: dict[str, Merge] = {"vMerge": "above", "hMerge": "left"}
+_UNMERGED: Merge = ""
+_GONE = {"del", "moveFrom"}
 _FIRST_ROW = 0x20
 
 
@@ -47,6 +50,8 @@ class Source(Protocol):
 
     def bound_value(self, control: Element) -> str: ...
 
+    def form_value(self, begin: Element) -> str: ...
+
     def note_label(self, kind: NoteKind, reference: Element) -> str: ...
 
     def note_picture(self, picture: Element) -> None: ...
@@ -55,15 +60,9 @@ class Source(Protocol):
         """Those of a chart, a diagram or an inserted document."""
 
 
-def _form_value(begin: Element) -> str:
-    if (box := begin.find("{*}ffData/{*}checkBox")) is not None:
-        state = box.find("{*}checked")
-        return checkbox(is_on(box.find("{*}default") if state is None else state))
-    if (choice := begin.find("{*}ffData/{*}ddList")) is not None:
-        entries = [attribute(entry) for entry in choice.iterchildren("{*}listEntry")]
-        chosen = integer(choice.find("{*}result"), integer(choice.find("{*}default"), 0))
-        return fields.form_value(fields.DROP_DOWN, chosen, entries)
-    return ""
+def _is_hidden(graphic: Element) -> bool:
+    own = graphic.find("*/{*}docPr")
+    return own is not None and own.get("hidden") in ("1", "true")
 
 
 def _control_around(paragraph: Element) -> Element | None:
@@ -91,12 +90,6 @@ def _styles_first_row(table: Element | None) -> bool | None:
         return None
 
 
-def _merge(cell: dict[str, Element]) -> Merge:
-    if "vMerge" in cell and attribute(cell["vMerge"]) != "restart":
-        return "above"
-    return "left" if "hMerge" in cell and attribute(cell["hMerge"]) != "restart" else ""
-
-
 class Story:
     def __init__(self, source: Source, findings: Findings, place: str) -> None:
         self._source = source
@@ -116,6 +109,7 @@ class Story:
 
     def _blocks(self, elements: Iterable[Element]) -> Iterator[Block]:
         flow, table, builder, header = self._flow, None, None, None
+        holder = control = None
         try:
             for element in elements:
                 name = NAMES[element.tag]
@@ -123,7 +117,9 @@ class Story:
                     yield from builder.finish()
                     builder = None
                 if name == "p":
-                    yield from self._paragraph(element)
+                    if (parent := element.getparent()) is not holder:
+                        holder, control = parent, _control_around(element)
+                    yield from self._paragraph(element, control)
                     continue
                 if flow.pieces or flow.anchored:
                     yield from flow.end_paragraph()
@@ -142,14 +138,14 @@ class Story:
         if flow.pieces or flow.anchored:
             yield from flow.end_paragraph()
 
-    def _paragraph(self, paragraph: Element) -> list[Block]:
+    def _paragraph(self, paragraph: Element, control: Element | None) -> list[Block]:
         """Nothing, if the paragraph's end is deleted and it runs on."""
-        control = _control_around(paragraph)
         if control is not None and control is self._filled:
             return []
         key, own_list, own_level, ends = "", None, None, True
-        for properties in paragraph[:1]:
-            for setting in properties if NAMES[properties.tag] == "pPr" else ():
+        content = paragraph[:]
+        if content and NAMES[content[0].tag] == "pPr":
+            for setting in content.pop(0)[:]:
                 match NAMES[setting.tag]:
                     case "pStyle":
                         key = attribute(setting)
@@ -158,22 +154,25 @@ class Story:
                     case "outlineLvl":
                         own_level = outline_level(setting)
                     case "rPr":
-                        ends = not any(NAMES[mark.tag] in ("del", "moveFrom") for mark in setting)
-        styles = self._source.styles
-        style = styles[key]
-        if control is None or not self._fill(control):
-            self._inline(paragraph, style.change.on(styles.look))
+                        ends = _GONE.isdisjoint([NAMES[mark.tag] for mark in setting[:]])
+        style = self._source.styles[key]
+        look = style.look
+        if control is None or not self._fill(control, look):
+            self._inline(content, look)
         if not ends:
             return []
         item = None
         if style.list_number or own_list is not None:
             item = self._counter.count(*self._source.lists.find(style, own_list))
-        return self._flow.end_paragraph(roles.outlined(style.role, own_level), item)
+        role = style.role if own_level is None else roles.outlined(style.role, own_level)
+        return self._flow.end_paragraph(role, item)
 
-    def _fill(self, control: Element) -> bool:
+    def _fill(self, control: Element, look: int) -> bool:
         """Put a bound control's value in the place of all of its content, if it has one."""
         if control is not self._filled and (value := self._source.bound_value(control)):
-            self._flow.write(value)
+            if (first := control.find(".//{*}r/{*}rPr")) is not None:
+                look, _ = self._source.styles.of_run(first, look)
+            self._flow.write(value, look)
             self._filled = control
         return control is self._filled
 
@@ -183,21 +182,36 @@ class Story:
             return []
         cells = [StoredCell([])] * min(integer(own.get("gridBefore"), 0), MAX_COLUMNS)
         for cell in find(row, ("tc",)):
-            if "cellDel" not in (found := settings(cell, "tcPr")):
-                columns = max(min(integer(found.get("gridSpan"), 1), MAX_COLUMNS), 1)
-                blocks = list(self._blocks(find(cell, BLOCKS)))
-                cells.append(StoredCell(blocks, columns, _merge(found)))
+            if stored := self._cell(cell, row):
+                cells.append(stored)
         return builder.add_row(cells, Layout(is_on(own.get("tblHeader")) or header))
 
-    def _inline(self, element: Element, look: int) -> None:
+    def _cell(self, cell: Element, row: Element) -> StoredCell | None:
+        content, columns, merge = cell[:], 1, _UNMERGED
+        if content and NAMES[content[0].tag] == "tcPr":
+            for setting in content.pop(0)[:]:
+                if (name := NAMES[setting.tag]) == "gridSpan":
+                    columns = max(min(integer(setting, 1), MAX_COLUMNS), 1)
+                elif name in _MERGES and attribute(setting) != "restart":
+                    merge = _MERGES[name]
+                elif name == "cellDel":
+                    return None
+        # Nearly every cell is one paragraph, which needs no search.
+        if len(content) == 1 and NAMES[content[0].tag] == "p" and cell.getparent() is row:
+            blocks = self._paragraph(content[0], None) or self._flow.end_paragraph()
+        else:
+            blocks = list(self._blocks(find(cell, BLOCKS)))
+        return StoredCell(blocks, columns, merge)
+
+    def _inline(self, elements: Iterable[Element], look: int) -> None:
         font = None
-        for child in element:
+        for child in elements:
             name = NAMES[child.tag]
             if name == "t":
                 text = child.text or ""
                 self._flow.write(text.translate(font) if font else text, look)
             elif name == "r":
-                self._inline(child, look)
+                self._inline(child[:], look)  # a slice is made faster than an iterator
             elif name == "rPr":
                 look, font = self._source.styles.of_run(child, look)
             elif name not in NO_TEXT:
@@ -229,9 +243,10 @@ class Story:
         elif name == "ruby":
             self._ruby(element, look)
         elif name in ("oMath", "oMathPara"):
-            flow.write_equation(equation_text(element), look)
+            is_hidden = any(map(is_on, element.iter("{*}vanish")))
+            flow.write_equation(equation_text(element), look | HIDDEN * is_hidden)
         elif name in _GRAPHICS:
-            flow.anchored += self._graphic(element)
+            flow.anchor(list(self._graphic(element)), look | HIDDEN * _is_hidden(element))
         elif name in BLOCKS:  # not allowed here, but some programs write it and Word shows it
             flow.anchored += self._apart([element], flow.place, self._counter)
         elif name == "AlternateContent":
@@ -244,7 +259,7 @@ class Story:
             self._findings.out.warn(
                 "embedded_files", "it refers to subdocuments, which were not read"
             )
-        elif name != "sdt" or not self._fill(element):
+        elif name != "sdt" or not self._fill(element, look):
             self._inline(element, look)
 
     def _ruby(self, ruby: Element, look: int) -> None:
@@ -260,7 +275,7 @@ class Story:
         kind = attribute(mark, "fldCharType")
         if kind == "begin":
             self._flow.begin_field()
-            self._form_values.append(_form_value(mark) if len(mark) else "")
+            self._form_values.append(self._source.form_value(mark) if len(mark) else "")
         elif kind != "end":
             self._flow.begin_result()
         elif self._form_values:

@@ -21,6 +21,7 @@ class Style(NamedTuple):
     list_number: int
     list_depth: int
     change: Change
+    look: int  # of a paragraph in this style
 
 
 def _effect(name: str, setting: Element) -> tuple[int, int]:
@@ -52,7 +53,7 @@ class Styles(dict[str, Style]):
             if has_flag(style, "default") and attribute(style, "type") == "paragraph":
                 self._elements[""] = style
         defaults = None if root is None else root.find("{*}docDefaults/{*}rPrDefault/{*}rPr")
-        self.look = _changed(Change(), defaults).bits
+        self._look = _changed(Change(), defaults).bits
 
     def _lineage(self, key: str) -> Iterator[Element]:
         for _ in range(roles.MAX_ANCESTORS):
@@ -75,11 +76,11 @@ class Styles(dict[str, Style]):
         ]
         # Programs name Word's own styles without defining them.
         role = roles.of_style(names or [(key, None)])
-        return self.setdefault(key, Style(role, number, depth, change))
+        return self.setdefault(key, Style(role, number, depth, change, change.on(self._look)))
 
     def of_run(self, properties: Element, look: int) -> tuple[int, SymbolFont]:
         font = None
-        for setting in properties:
+        for setting in properties[:]:
             if (name := NAMES[setting.tag]) not in _OF_NOTE:
                 continue
             if name == "rFonts":

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sandboxx_guest.readers.word import roles
+from sandboxx_guest.readers.word import flow, roles
 from sandboxx_guest.readers.word.lists import LEVELS, PLACEHOLDERS, STYLES, Level, Numbering
 from sandboxx_guest.readers.word.rtf.tokens import Tokens
 
@@ -42,7 +42,7 @@ def _parse(data: bytes) -> _Group:
 
 
 def _level(group: _Group) -> Level:
-    text = "".join(next(group.find(b"leveltext"), _Group()).text) or "\0"
+    text = flow.whole("".join(next(group.find(b"leveltext"), _Group()).text)) or "\0"
     return Level(
         pattern=text[1 : 1 + ord(text[0])].removesuffix(";").translate(PLACEHOLDERS),
         style=STYLES.get(group.words.get(b"levelnfc", 0), "decimal"),

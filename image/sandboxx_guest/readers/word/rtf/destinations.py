@@ -87,8 +87,7 @@ class Destinations:
                 self._detail(word)
 
     def skip(self) -> bytes:
-        """The outermost group is never skipped: such a word is astray there."""
-        return self._tokens.take_group() if len(self._groups.outer) > 1 else b""
+        return b"" if self._groups.in_root() else self._tokens.take_group()
 
     def _nest(self) -> None:
         self._nested += 1

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from sandboxx_guest.readers.common.symbols import SYMBOL_FONTS
 from sandboxx_guest.readers.word.code_pages import Font
 from sandboxx_guest.readers.word.findings import BODY, Findings
+from sandboxx_guest.readers.word.flow import whole
 from sandboxx_guest.readers.word.rtf.story import State, Story
 from sandboxx_guest.shared.errors import Refusal
 
@@ -21,6 +22,8 @@ class Groups:
         self.default_font = 0
         self.code_page = 1252
         self._findings = findings
+        self._root_is_open = True
+        self._half = ""
         self._on_close: dict[int, list[Callable[[], object]]] = defaultdict(list)
 
     def open(self) -> None:
@@ -32,8 +35,14 @@ class Groups:
     def close(self) -> None:
         if self.outer:
             self.state = self.outer.pop()
-            for action in reversed(self._on_close.pop(len(self.outer) + 1, ())):
-                action()
+            self._root_is_open = self._root_is_open and bool(self.outer)
+            if actions := self._on_close.pop(len(self.outer) + 1, None):
+                for action in reversed(actions):
+                    action()
+
+    def in_root(self) -> bool:
+        """Here a word that would skip or divert its group is astray, and would cost all text."""
+        return len(self.outer) <= self._root_is_open
 
     def on_close(self, action: Callable[[], object]) -> None:
         self._on_close[len(self.outer)].append(action)
@@ -63,6 +72,12 @@ class Groups:
         elif not (state.deleted or state.muted):
             symbols = not text.isascii() and SYMBOL_FONTS.get(self.font().name)
             state.story.flow.write(text.translate(symbols) if symbols else text, state.look)
+
+    def write_unit(self, unit: str) -> None:
+        """The first half of a character waits for its second."""
+        half, self._half = self._half, unit if "\ud800" <= unit < "\udc00" else ""
+        if not self._half:
+            self.write(whole(half + unit) if "\udc00" <= unit < "\ue000" else unit)
 
     def write_bytes(self, data: bytearray) -> None:
         self.write(self.font().decode(data, self.code_page, self.state.charset))

@@ -104,7 +104,7 @@ class Parser:
             row.set(word, number or 0)
         elif word in words.SKIPPED:
             self._skip(word)
-        elif len(self._groups.outer) > 1 or word in (b"fonttbl", b"field"):
+        elif not self._groups.in_root():
             self._destinations.enter(word)
 
     def _end(self, word: bytes) -> None:
@@ -140,7 +140,7 @@ class Parser:
         state = groups.state
         match word:
             case b"u":
-                groups.write(chr(number if 0 <= number <= 0x10FFFF else number & 0xFFFF))
+                groups.write_unit(chr(number if 0 <= number <= 0x10FFFF else number & 0xFFFF))
                 self._to_skip = state.substitutes
             case b"f":
                 state.font, state.charset = number, None

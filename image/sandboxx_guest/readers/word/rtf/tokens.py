@@ -3,10 +3,18 @@
 import re
 from collections.abc import Iterator
 
+# Most control words are about appearance. Those that follow another are passed over in one step.
+_APPEARANCE = (
+    rb"(?:\\(?:(?:lang|brdr|cl[bfptw]|tr[bfp]|wrap|asp|ltrp|ltrc|rtl)[a-zA-Z]{0,24}+|[a-z]{3,4}rsid"
+    rb"|a?fs|af|fcs|[cr]f|a?[bi]|[lr]in?|s[abl]|q[cjlr]|(?:lo|hi|db)ch|(?:no)?widctlpar)"
+    rb"(?![a-zA-Z])(?:-?\d{1,10})? ?)*+"
+)
 _TOKEN = re.compile(
-    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?"  # a control word and its parameter
-    rb"|([{}])"
-    rb"|([^\\{}\r\n\0]{1,65536})"
+    rb"([{}])"
+    rb"|\\(u|bin)(?![a-zA-Z])(-?\d{1,10})? ?"  # what follows these is counted
+    rb"|\\([a-zA-Z]{1,32})(-?\d{1,10})? ?"  # a control word and its parameter
+    + _APPEARANCE
+    + rb"|([^\\{}\r\n\0]{1,65536})"
     rb"|((?:\\'[0-9a-fA-F]{2}){1,4096})"
     rb"|\\(.)",  # a control symbol
     re.DOTALL,
@@ -25,21 +33,30 @@ class Tokens:
         self.position = 0
 
     def __iter__(self) -> Iterator[tuple[bytes, int | None, bytes]]:
-        while found := _TOKEN.search(self._data, self.position):
-            self.position = found.end()
-            word, number, brace, text, escapes, symbol = found.groups()
-            if word == b"bin":
-                self._pass_binary(int(number or 0))
-                if self._yields_binary:
-                    yield word, None, self._data[found.end() : self.position]
-            elif word or brace:
-                yield word or brace, int(number) if number else None, b""
-            elif escapes:
-                yield b"", None, bytes.fromhex(escapes.replace(b"\\'", b"").decode())
-            elif text or symbol in b"\\{}":
-                yield b"", None, text or symbol
+        while True:
+            for found in _TOKEN.finditer(self._data, self.position):
+                self.position = end = found.end()
+                brace, counting, count, word, number, text, escapes, symbol = found.groups()
+                if word:
+                    yield word, int(number) if number else None, b""
+                elif brace:
+                    yield brace, None, b""
+                elif text:
+                    yield b"", None, text
+                elif escapes:
+                    yield b"", None, bytes.fromhex(escapes.replace(b"\\'", b"").decode())
+                elif counting == b"u":
+                    yield counting, int(count) if count else None, b""
+                elif counting:
+                    self._pass_binary(int(count or 0))
+                    if self._yields_binary:
+                        yield counting, None, self._data[end : self.position]
+                else:
+                    yield (b"", None, symbol) if symbol in b"\\{}" else (symbol, None, b"")
+                if self.position != end:  # something was skipped
+                    break
             else:
-                yield symbol, None, b""
+                return
 
     def may_be_at_trail_byte(self) -> bool:
         """Whether the syntax that comes next could be the second half of a raw character."""
