@@ -14,6 +14,7 @@ import docker
 import pytest
 
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin:/sbin"
+_ROOMY = 12 << 30
 
 
 @dataclass
@@ -89,6 +90,9 @@ def private(kind, *options):
     if os.geteuid():
         pytest.skip(f"a private {kind} daemon takes root")
     folder = Path(tempfile.mkdtemp(prefix="sbx", dir="/tmp"))  # a socket's path must be short
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") > _ROOMY:
+        # A daemon syncs each image and container to its disk, which is most of an import's time.
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=700", "tmpfs", folder], check=True)
     host = f"unix://{folder}/sock"
     # A dockerd with no bridge deletes the docker0 of the network namespace that it runs in.
     daemon_command = {"docker": _dockerd, "podman": _podman}[kind](folder)
