@@ -8,6 +8,10 @@ help:
 test *arguments:
     scripts/test "$@"
 
+# Deploy the server with Compose on a private daemon, and send it the whole corpus; takes root.
+test-deploy *arguments:
+    SANDBOXX_TEST_WHOLE_CORPUS=1 scripts/test tests/deploy "$@"
+
 # Run all that CI runs.
 ci:
     .ci/run
@@ -22,7 +26,8 @@ sweep *arguments:
 bench *arguments:
     scripts/setup requirements-dev.txt
     scripts/setup requirements-bench.txt
-    scripts/apt-install bubblewrap:bwrap poppler-utils:pdftotext
+    scripts/apt-install bubblewrap:bwrap poppler-utils:pdftotext tesseract-ocr:tesseract
+    scripts/install-ocr-data
     .venv/bin/python bench/run.py "$@"
 
 # Send a server 500 uploads from 32 clients, a tenth of them hostile.
