@@ -269,6 +269,7 @@ def command(
         if bar.shown and (files_from is None or (files_from != "-" and Path(files_from).is_file())):
             batch.count_ahead(_names(paths, files_from, null))
         inputs = batch.inputs(_names(paths, files_from, null), resume=resume)
+        request = replace(request, on_progress=bar.report)
         try:
             with closing(reader.read_many(inputs, request)) as results:
                 if not all(batch.record(found, result, stdout) for found, result in results):

@@ -1,7 +1,6 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +19,7 @@ from sandboxx.index.catalog import Catalog
 from sandboxx.index.indexer import Indexer, Survey, resolve
 from sandboxx.model import units
 from sandboxx.model.errors import ConfigError, InputError
+from sandboxx.model.request import Request
 from sandboxx.model.result import Result
 from sandboxx.pipeline.extractor import Extractor
 
@@ -48,19 +48,24 @@ class _Tally:
         self.counts["unchanged"] = survey.files - len(survey.due) if documents else 0
         self.counts["dropped"] = survey.dropped
 
-    def follow(self, outcomes: Iterable[tuple[Result | None, int]]) -> None:
-        with progress.over_documents() as bar:
-            bar.set_total(len(self._survey.due))
+    def read(self, indexer: Indexer, pause: float) -> None:
+        due = self._survey.due
+        with (
+            progress.over_documents() as bar,
+            closing(indexer.read(due, pause, Request(on_progress=bar.report))) as outcomes,
+        ):
+            bar.set_total(len(due))
             for result, failures in outcomes:
-                state = result.status if result else "dropped"
-                self.counts["read" if state == "ok" else state] += 1
-                if result and state == "failed":
-                    terminal.say(
-                        f"{result.file}: {result.reason}: {result.message}; {outlook(failures)}"
-                    )
-                elif result and state == "error":
-                    terminal.report(result)
+                self._count(result, failures)
                 bar.advance()
+
+    def _count(self, result: Result | None, failures: int) -> None:
+        state = result.status if result else "dropped"
+        self.counts["read" if state == "ok" else state] += 1
+        if result and state == "failed":
+            terminal.say(f"{result.file}: {result.reason}: {result.message}; {outlook(failures)}")
+        elif result and state == "error":
+            terminal.report(result)
 
     def summary(self) -> str:
         seconds = time.monotonic() - self._began
@@ -151,8 +156,7 @@ def command(
         tally = _Tally(survey, documents, began)
         try:
             if documents and survey.due:
-                with closing(indexer.read(survey.due, seconds)) as outcomes:
-                    tally.follow(outcomes)
+                tally.read(indexer, seconds)
         except signals.Stopped:
             terminal.say(f"stopped, and the next run goes on from here; {tally.summary()}")
             raise

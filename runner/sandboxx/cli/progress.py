@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SHORT_SECONDS = 1.5
+_STALE_SECONDS = 5
 
 
 def _display() -> "Progress":
@@ -24,11 +25,12 @@ def _display() -> "Progress":
         progress.MofNCompleteColumn(),
         progress.TextColumn("{task.description}"),
         progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.fields[inside]}"),
         console=Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
         transient=True,
         redirect_stdout=is_terminal(sys.stdout),  # so that lines go above the bar
     )
-    display.add_task("", total=None)
+    display.add_task("", total=None, inside="")
     return display
 
 
@@ -36,6 +38,8 @@ class Bar:
     def __init__(self, display: "Progress | None") -> None:
         self.shown = display is not None
         self._display = display
+        self._lock = threading.Lock()
+        self._longest, self._stale_at = 0, 0.0
 
     def set_total(self, total: int) -> None:
         if self._display:
@@ -45,6 +49,19 @@ class Bar:
         if self._display:
             task = self._display.tasks[0]
             self._display.update(task.id, advance=1, description=f"{task.speed or 0:.1f}/s")
+            self.report("", 0, 0)  # a document that met a limit never tells of its last part
+
+    def report(self, what: str, done: int, total: int) -> None:
+        """A request's `on_progress`. Of documents that are read at once, the longest shows."""
+        if not self._display:
+            return
+        with self._lock:
+            if total < self._longest and time.monotonic() < self._stale_at:
+                return
+            self._longest = total if done < total else 0
+            self._stale_at = time.monotonic() + _STALE_SECONDS
+            inside = f"and {done:,}/{total:,} {what} of one document" if self._longest else ""
+            self._display.update(self._display.task_ids[0], inside=inside)
 
 
 @contextmanager

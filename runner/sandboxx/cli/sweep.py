@@ -29,7 +29,7 @@ def _cells(row: sweep.Row) -> tuple[str, ...]:
     memory = show_size(row.peak_memory) if row.peak_memory else ""
     verdict = f"MISS: {row.miss}" if row.miss else "pass"
     unread = f", {row.unread_children:,} of {row.children:,} children not read"
-    outcome = row.outcome + unread * bool(row.unread_children)
+    outcome = row.outcome + unread * bool(row.unread_children) + ", truncated" * row.truncated
     return row.file, outcome, str(row.attempts), f"{row.seconds:.2f} s", memory, verdict
 
 
@@ -68,7 +68,7 @@ def command(
     with (
         Extractor(settings) as extractor,
         progress.over_documents() as bar,
-        closing(extractor.read_many(inputs, request)) as results,
+        closing(extractor.read_many(inputs, replace(request, on_progress=bar.report))) as results,
     ):
         bar.set_total(len(inputs))
         for file, result in results:

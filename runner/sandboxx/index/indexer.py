@@ -137,7 +137,7 @@ class Indexer:
         return False
 
     def read(
-        self, due: dict[Listed, int], pause: float
+        self, due: dict[Listed, int], pause: float, request: Request
     ) -> Generator[tuple[Result | None, int], None, None]:
         """Commit each file's result, and yield it with its count of failed runs.
 
@@ -154,7 +154,7 @@ class Indexer:
                 in_hand[found.path] = Stamp.of(found.path)
                 yield found
 
-        with closing(extractor.read_many(sources(), Request())) as results:
+        with closing(extractor.read_many(sources(), request)) as results:
             for found, result in results:
                 if result.reason == "engine":
                     raise EngineError(result.message)

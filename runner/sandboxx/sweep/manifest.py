@@ -73,6 +73,7 @@ class Row:
     children: int
     unread_children: int  # the failed ones too
     failed_children: int
+    truncated: bool  # so there may be more children than were counted
 
 
 def _expectation(entry: Any) -> Expectation:
@@ -162,6 +163,7 @@ def judge(
         children=len(result.children),
         unread_children=sum(child.status != "ok" for child in result.children),
         failed_children=sum(child.status == "failed" for child in result.children),
+        truncated=result.truncated,
     )
 
 

@@ -1,4 +1,4 @@
-"""What `extract` writes beside stdout: the file of -o, word of children, and progress."""
+"""What is written beside stdout: the file of `extract -o`, word of children, and progress."""
 
 import os
 import pty
@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from support import commands
-from support.batches import JUNK, PASSWORD, pdf, zipped
+from support.batches import JUNK, PASSWORD, fill, pdf, zipped
 
 
 @pytest.mark.parametrize("inside", [False, True])
@@ -57,3 +57,11 @@ def test_a_long_tree_shows_progress_and_a_plain_document_none(tmp_path, standin)
     (tmp_path / "plain").write_bytes(pdf("Plain"))
     _, shown = on_a_terminal("extract", tmp_path / "plain", PYTHONPROFILEIMPORTTIME="1")
     assert "sandboxx.cli.progress" in shown and not re.search(r"━|\| +rich\b", shown)
+
+
+@pytest.mark.parametrize("command", ["batch", "index", "sweep"])
+def test_a_long_tree_shows_its_progress_among_other_documents(tmp_path, standin, command):
+    tree = {"a.pdf": pdf("Alpha"), "b.pdf": standin("time.sleep(1); pages('Beta')")}
+    fill(tmp_path / "in", {"tree": zipped(tree)})
+    _, shown = on_a_terminal(command, tmp_path / "in", SANDBOXX_DB=str(tmp_path / "db"))
+    assert re.search(r"0/1 .* and 1/2 files of one document", shown)

@@ -69,6 +69,8 @@ def test_children_are_counted_and_a_failed_one_is_a_miss(tmp_path, standin):
     counts = "children", "unread_children", "failed_children"
     assert [[row[key] for key in counts] for row in (bad, fine)] == [[1, 1, 1], [2, 1, 0]]
     assert (done.code, fine["miss"]) == (1, None) and "its child c ended as crash" in bad["miss"]
+    (tmp_path / "bad.zip").unlink()
+    assert "ok, truncated" in run("sweep", tmp_path, "--max-children", 1).out
 
 
 def test_fail_on_refuses_active_content_and_warnings_at_any_depth(tmp_path, standin):
