@@ -66,7 +66,3 @@ class PdfPictures:
         with self._out.part("the bookmarks"):
             return notes.bookmarks(self._pdf, self.page_count)
         return {}
-
-
-def open_pdf(document: Document, out: Output) -> PdfPictures:
-    return PdfPictures(document, out)

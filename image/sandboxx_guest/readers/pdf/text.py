@@ -8,7 +8,6 @@ from itertools import chain
 from sandboxx_guest.output.blocks import Block, Paragraph
 from sandboxx_guest.readers.pdf.lines import LineMaker, Lines, PageLink, turned
 from sandboxx_guest.readers.pdf.printed import Drawing, Printed
-from sandboxx_guest.readers.pdf.printed import page_drawing as page_drawing
 from sandboxx_guest.readers.pdf.scripts import needs_glyphs
 from sandboxx_guest.readers.pdf.shapes import add_bullets, rules_and_grounds
 from sandboxx_guest.readers.pdf.structure.line import Box, Line, reads_right_to_left

@@ -35,17 +35,16 @@ def read(document: Document, out: Output) -> None:
 
 
 def _read_pdf(document: Document, out: Output, recogniser: Recogniser) -> None:
-    from sandboxx_guest.readers.pdf.for_ocr import open_pdf
-    from sandboxx_guest.readers.pdf.text import drawn_text, page_drawing
+    from sandboxx_guest.readers.pdf.for_ocr import PdfPictures
 
-    pdf = open_pdf(document, out)
+    pdf = PdfPictures(document, out)
     for number in out.pages(pdf.page_count):
         with out.page(number):
             sides = [max(side, 1) / 72 for side in pdf.size(number - 1)]
             dpi = min(_DPI, math.sqrt(decoding.OCR_PIXELS / math.prod(sides)), 32_000 / max(sides))
             width, height, pixels = pdf.picture(number - 1, max(int(dpi), 1))
             picture = Image.frombytes("L", (width, height), pixels)
-            stamp = drawn_text(page_drawing(pdf._page(number - 1)))
+            stamp = pdf.text(number - 1)
             stamp = stamp if len(stamp) <= _LONGEST_STAMP else ""
             if rows := _rows(picture, recogniser, out, stamp):  # or the host keeps what it has
                 unseen = list(_put_in_stamp(stamp, rows))
