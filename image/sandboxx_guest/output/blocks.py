@@ -3,7 +3,8 @@
 Blocks follow one another on lines of their own. An empty paragraph leaves an empty line.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 
@@ -43,6 +44,16 @@ class Cell(NamedTuple):
 
 
 Row = Sequence[str | Cell]
+
+
+class Batches:
+    """Lazy rows that come many at a time, which the writer is quicker with."""
+
+    def __init__(self, batches: Iterable[Sequence[Row]]) -> None:
+        self.batches = batches
+
+    def __iter__(self) -> Iterator[Row]:
+        return chain.from_iterable(self.batches)
 
 
 class Table(NamedTuple):

@@ -1,11 +1,12 @@
 """One page's blocks, as plain text and the marks over it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from sandboxx_guest.output.blocks import (
     Aside,
+    Batches,
     Block,
     Cell,
     Content,
@@ -24,6 +25,7 @@ _PIECE = 1 << 16
 _RAW_FACTOR = 4
 _RAW_SLACK = 1 << 24
 _LONG_ROW = 32
+_ROWS_AT_ONCE, _TEXT_AT_ONCE = 256, 1 << 20
 _BREAKS = re.compile("[\t\n\u2028\u2029]")
 _ROLES = {
     "body": marks.PARAGRAPH,
@@ -198,23 +200,53 @@ class PageWriter:
         mark = self._open(marks.TABLE if table.header else marks.HEADLESS_TABLE, 1)
         spans: list[tuple[Mark, int]] = []  # those that reach down, each with its last row
         try:
-            for number, row in enumerate(table.rows):
-                if (line := _plain_row(row)) is None:
-                    mark[_LEVEL] = max(mark[_LEVEL], min(_width(row), marks.MAX_COLUMNS))
-                    has_text = self._row(row, number, spans)
-                elif has_text := bool(line) and not line.isspace():
-                    if len(row) > mark[_LEVEL]:
-                        mark[_LEVEL] = max(mark[_LEVEL], min(_width(row), marks.MAX_COLUMNS))
-                    self.write(line + "\n")
-                if not has_text:
-                    self.write(" ")  # so that the raw budget ends a table of nothing
-                if spans:
-                    for span, _ in () if has_text else spans:
-                        span[_LEVEL] -= marks.MAX_SPAN
-                    spans[:] = [(span, last) for span, last in spans if last > number]
+            if not isinstance(table.rows, Batches):
+                self._rows(enumerate(table.rows), mark, spans)
+                return
+            number = 0
+            for batch in table.rows.batches:
+                for start in range(0, len(batch), _ROWS_AT_ONCE):
+                    rows = batch[start : start + _ROWS_AT_ONCE]
+                    if spans or not self._rows_at_once(rows, mark):
+                        self._rows(enumerate(rows, number), mark, spans)
+                    number += len(rows)
         finally:
             if self._allowance.characters > 0 and self._allowance.raw > 0:
                 self._close(mark)
+
+    def _rows_at_once(self, rows: Sequence[Row], table: Mark) -> bool:
+        """False if one of them needs a closer look."""
+        if sum(map(len, chain.from_iterable(rows))) > _TEXT_AT_ONCE:
+            return False
+        try:
+            lines = list(map("\t".join, rows))  # type: ignore[arg-type]
+        except TypeError:  # one holds a Cell
+            return False
+        text, widths = "".join(lines), list(map(len, rows))
+        if _has_breaks(text, sum(widths) - len(rows)) or not all(map(str.strip, lines)):
+            return False
+        if max(widths) > table[_LEVEL]:
+            _widen(table, max(map(_width, rows)))
+        self.write("\n".join(lines) + "\n")
+        return True
+
+    def _rows(
+        self, rows: Iterable[tuple[int, Row]], table: Mark, spans: list[tuple[Mark, int]]
+    ) -> None:
+        for number, row in rows:
+            if (line := _plain_row(row)) is None:
+                _widen(table, _width(row))
+                has_text = self._row(row, number, spans)
+            elif has_text := bool(line) and not line.isspace():
+                if len(row) > table[_LEVEL]:
+                    _widen(table, _width(row))
+                self.write(line + "\n")
+            if not has_text:
+                self.write(" ")  # so that the raw budget ends a table of nothing
+            if spans:
+                for span, _ in () if has_text else spans:
+                    span[_LEVEL] -= marks.MAX_SPAN
+                spans[:] = [(span, last) for span, last in spans if last > number]
 
     def _row(self, row: Row, number: int, spans: list[tuple[Mark, int]]) -> bool:
         self.flush()
@@ -245,8 +277,16 @@ def _plain_row(row: Row) -> str | None:
         line = "\t".join(row)  # type: ignore[arg-type]
     except TypeError:  # it holds a Cell
         return None
-    breaks = "\n" in line or "\u2028" in line or "\u2029" in line
-    return None if breaks or line.count("\t") >= max(len(row), 1) else line
+    return None if _has_breaks(line, max(len(row) - 1, 0)) else line
+
+
+def _has_breaks(cells: str, tabs_between: int) -> bool:
+    breaks = "\n" in cells or "\u2028" in cells or "\u2029" in cells
+    return breaks or cells.count("\t") > tabs_between
+
+
+def _widen(table: Mark, width: int) -> None:
+    table[_LEVEL] = max(table[_LEVEL], min(width, marks.MAX_COLUMNS))
 
 
 def _is_blank(cell: str | Cell) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 
-from sandboxx_guest.output.blocks import Aside, Block, Paragraph, Row, Table
+from sandboxx_guest.output.blocks import Aside, Batches, Block, Paragraph, Row, Table
 from sandboxx_guest.output.writer import Output
 from sandboxx_guest.readers.common.losses import HIDDEN_SHEET
 from sandboxx_guest.readers.common.number_format.styles import Styles
@@ -153,7 +153,7 @@ class Sheet:
         first = next(batches, ())
         self.has_text = bool(first)
         self.out.add([Paragraph(self._name, "heading", 1)])
-        self.out.add([Table(chain(first, chain.from_iterable(batches)))])
+        self.out.add([Table(Batches(chain([first], batches)))])
         self.add(Paragraph(text) for _, _, text in self.overlay.controls)
         self._write_margins()
 

@@ -7,6 +7,7 @@ the least doubt about them, rows are left to the real parser.
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import compress, repeat
 
@@ -20,6 +21,7 @@ ZEROS = ("0", "0.0")
 # Building the expression takes as long, for each column, as the parser does for this much XML.
 COLUMN_COST = 2000
 _NARROW, _MOST_COLUMNS = 32, 2048
+_MOST_MET = 1 << 15
 
 # An opening is a cell's attributes and the start of its first child, as in ' t="s"><v'.
 _OPENING = re.compile(
@@ -92,6 +94,7 @@ class PlainRows:
         self._filled: list[tuple[int, set[str]]] = []  # the columns that have groups
         self._pattern: re.Pattern[str] | None = None
         self._credit = 0
+        self._met: dict[str, str] = {}  # shared strings, by their index as it is spelled
 
     def learn(self, xml: str) -> None:
         """Take in rows that `read` declined. A small sheet never pays for an expression."""
@@ -166,12 +169,17 @@ class PlainRows:
         return [v and next(texts[opening]) for opening, v in zip(openings, values, strict=True)]
 
     def _shared(self, values: Values) -> Values:
+        with suppress(KeyError):  # most columns repeat a few texts
+            return list(map(self._met.__getitem__, values))
+        if "-" in "".join(values):
+            raise ValueError
         try:
-            if "-" not in "".join(values):
-                return list(map(self._sheet.strings.__getitem__, map(int, values)))
+            texts = list(map(self._sheet.strings.__getitem__, map(int, values)))
         except IndexError:
-            pass
-        raise ValueError
+            raise ValueError from None
+        if len(self._met) < _MOST_MET:
+            self._met.update(zip(values, texts, strict=True))
+        return texts
 
     def _new_converter(self, opening: str) -> Convert:
         if not (found := _OPENING.fullmatch(opening)):
