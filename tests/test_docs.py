@@ -13,7 +13,10 @@ from sandboxx.config.settings import Settings, load
 from support.commands import EXAMPLES, PROJECT
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
-OF_OTHER_PROGRAMS = {"--system", "--groups", "--upgrade", "--documents", "--chart", "--rounds"} | {"--large", "--pdfs"}
+OF_OTHER_PROGRAMS = {"--system", "--groups", "--upgrade", "--documents", "--chart", "--rounds"} | {
+    "--large",
+    "--pdfs",
+}
 
 
 def commands(group):
@@ -49,7 +52,10 @@ def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-        assert anchor in ["", *(re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings)], path
+        assert anchor in [
+            "",
+            *(re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings),
+        ], path
 
 
 def test_the_tests_that_security_cites_exist():

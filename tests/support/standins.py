@@ -59,12 +59,51 @@ def read(document, out):
     code = document.data.partition(b"\\0")[0][len({mark!r}):].decode()
     exec({prelude!r} + code, {{"out": out, "document": document, "reader": {name!r}}})
 """
+SECRET = "PREVIOUS-SECRET "
+# The needle is never whole in the searcher's own memory: it looks for the halves side by side.
+_SEARCH = """
+import re
+needle = re.compile(b"PREVIOUS-[S]ECRET|SEARCHER-[O]WN")
+found = set()
+def look(data):
+    found.update(match[0][:8].decode() for match in needle.finditer(data))
+for line in open("/proc/self/maps").read().splitlines():
+    span, mode, *rest = line.split()
+    start, end = (int(edge, 16) for edge in span.split("-"))
+    if mode.startswith("rw"):
+        look((ctypes.c_char * (end - start)).from_address(start))
+files = 0
+for folder, below, names in os.walk("/"):
+    below[:] = [n for n in below if os.path.join(folder, n) not in ("/sys", "/proc/sys")]
+    for path in (os.path.join(folder, name) for name in names):
+        try:
+            if not path.startswith(("/opt/", "/lib")) or os.stat(path).st_mtime > {began}:
+                file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+                try:
+                    look(os.read(file, 1 << 20))
+                    files += 1
+                finally:
+                    os.close(file)
+        except OSError:
+            pass
+others = [name for name in os.listdir("/proc") if name.isdigit() and int(name) != os.getpid()]
+pages(json.dumps([sorted(found), files > 20, others, os.getpid()]))  # SEARCHER-OWN
+"""
 _MODULES = {"pymupdf": "pdf.reader", "pdf_oxide": "pdf.oxide", "liteparse": "pdf.layout"}
 
 
 def standin(code):
     """A document that makes each reader run this code. Bytes after a NUL are ignored."""
     return _MARK + textwrap.dedent(code).encode() + b"\n"
+
+
+def searcher(began):
+    """A document whose reader looks for SECRET in its memory, and in files newer than this time.
+
+    Its text is JSON: what it found, whether it saw files, the other processes, and its own id.
+    It always finds the word SEARCHER, which shows that the search works.
+    """
+    return standin(_SEARCH.format(began=began))
 
 
 def real_root():

@@ -127,11 +127,6 @@ class Output:
         assert self._page
         self._page.add(blocks)
 
-    def write(self, text: str) -> None:
-        """Add plain lines to the open page. Nothing is put between two writes."""
-        assert self._page
-        self._page.write(text)
-
     def page_has_text(self) -> bool:
         assert self._page
         self._page.flush()

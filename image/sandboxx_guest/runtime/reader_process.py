@@ -6,7 +6,7 @@ import mmap
 import os
 from typing import NoReturn
 
-from sandboxx_guest.runtime import confine, reading, warming
+from sandboxx_guest.runtime import confine, reading
 from sandboxx_guest.runtime.frames import Header
 from sandboxx_guest.shared import wire
 from sandboxx_guest.shared.errors import is_out_of_memory
@@ -84,7 +84,3 @@ def run(job: Header, *, for_checks: bool) -> NoReturn:
             status = wire.OUTCOME_STATUS["oom"]
     finally:
         os._exit(status)
-
-
-def preload(_null: int) -> None:
-    warming.load(warming.COMMON_FORMATS)

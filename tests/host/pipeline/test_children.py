@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import time
 from dataclasses import replace
 
 import pytest
 
 from sandboxx import Sandbox, extract
 from sandboxx.model.result import json_pieces
+from support.standins import SECRET, searcher
 from support.standins import standin as made
 
 
@@ -50,6 +52,17 @@ def test_children_follow_their_parent_depth_first(main_engine, standin):
         *("name", "parent", "size", "sha256", "format", "status", "reason", "message", "start"),
         *("end", "page_count", "pages", "metadata", "active", "warnings", "attempts"),
     ]
+
+
+def test_a_childs_reader_sees_neither_its_parents_nor_a_siblings_bytes(main_engine, standin):
+    sibling = holding(SECRET * 20_000)
+    with Sandbox(jobs=1) as sandbox:
+        sandbox.extract(holding("so that the image is older than the search"))
+        result = sandbox.extract(holding(SECRET, before=sibling, me=searcher(time.time())))
+    before, me = (result.text[child.start : child.end] for child in result.children)
+    found, saw_files, other_processes, _ = json.loads(me)
+    assert before.startswith(SECRET) and (found, saw_files) == (["SEARCHER"], True)
+    assert other_processes == (["1"] if main_engine == "docker" else [])  # the supervisor
 
 
 def test_a_name_stays_text_in_every_output(sandbox):

@@ -64,7 +64,7 @@ def test_a_runaway_layout_reader_is_killed_counted_and_replaced(
             if reader == "liteparse" and number == 2:
                 ({action})()
             with out.page(number):
-                out.write(reader)
+                out.add([Paragraph(reader)])
     """
     metrics = tmp_path / "sandboxx.prom"
     limits = {"layout_memory": "128m", "layout_timeout": 1 if action == "hang" else 30}
@@ -97,7 +97,7 @@ def test_metrics_move_while_a_reader_hangs(standin, tmp_path):
 
 
 def test_only_the_layout_reader_gets_the_layout_limits(standin):
-    code = "out.pages(1)\nheld = b'x' * (200 << 20)\nwith out.page(1): out.write(reader)"
+    code = "held = b'x' * (200 << 20); pages(reader)"
     with Sandbox(memory="128m", layout_memory="512m", attempts=1) as sandbox:
         assert sandbox.extract(standin(code), layout=True).text == "liteparse"
         assert sandbox.extract(standin(code)).reason == "oom"

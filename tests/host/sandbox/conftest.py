@@ -8,12 +8,12 @@ from support import standins
 
 @pytest.fixture
 def variant_image(monkeypatch):
-    """Selects the real image with code appended to guest modules, or with files replaced."""
+    """Selects the stand-in image with code appended to guest modules."""
 
     @contextmanager
-    def select(append=(), replace=()):
-        files = {f"opt/sandboxx/{name}": content for name, content in dict(replace).items()}
-        for name, code in dict(append).items():
+    def select(append):
+        files = standins.reader_files()
+        for name, code in append.items():
             path = f"{standins.GUEST}/{name}"
             files[path] = f"{(standins.real_root() / path).read_text()}\n{code}"
         with ExitStack() as stack:

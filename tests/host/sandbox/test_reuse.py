@@ -5,46 +5,17 @@ import time
 
 from generators import DOCUMENTS, ordinary
 from sandboxx import Sandbox
-
-# The needle is never whole in the searcher's own memory: it looks for the halves side by side.
-SEARCH = """
-import re
-needle = re.compile(b"PREVIOUS-[S]ECRET|SEARCHER-[O]WN")
-found = set()
-def look(data):
-    found.update(match[0][:8].decode() for match in needle.finditer(data))
-for line in open("/proc/self/maps").read().splitlines():
-    span, mode, *rest = line.split()
-    start, end = (int(edge, 16) for edge in span.split("-"))
-    if mode.startswith("rw"):
-        look((ctypes.c_char * (end - start)).from_address(start))
-files = 0
-for folder, below, names in os.walk("/"):
-    below[:] = [n for n in below if os.path.join(folder, n) not in ("/sys", "/proc/sys")]
-    for path in (os.path.join(folder, name) for name in names):
-        try:
-            if not path.startswith(("/opt/", "/lib")) or os.stat(path).st_mtime > {began}:
-                file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-                try:
-                    look(os.read(file, 1 << 20))
-                    files += 1
-                finally:
-                    os.close(file)
-        except OSError:
-            pass
-others = [name for name in os.listdir("/proc") if name.isdigit() and int(name) != os.getpid()]
-pages(json.dumps([sorted(found), files > 20, others, os.getpid()]))  # SEARCHER-OWN
-"""
+from support.standins import SECRET, searcher
 
 
 def test_a_reader_finds_nothing_of_the_previous_document(engine, standin):
-    secret = "PREVIOUS-SECRET " * 20_000
+    secret = SECRET * 20_000
     code = f"os.write(2, document.data[:9999]); pages(str(os.getpid()), {secret!r})"
     with Sandbox(reuse=5) as sandbox:
         sandbox.extract(standin("pages()"))
         began = time.time()
         first = sandbox.extract(standin(code), password=secret[:99])
-        search = sandbox.extract(standin(SEARCH.format(began=began)))
+        search = sandbox.extract(searcher(began))
     found, saw_files, other_processes, pid = json.loads(search.text)
     assert pid > int(first.text.split()[0])  # the same sandbox
     assert (found, saw_files, other_processes) == (["SEARCHER"], True, ["1"])  # it can find its own
@@ -57,7 +28,7 @@ def test_a_reader_cannot_alter_the_next_result(main_engine, standin):
         from sandboxx_guest.output import writer
         pages(str(os.getpid()))
         record(wire.END, outcome="ok", message="")
-        writer.Output.write = lambda *_: None
+        writer.Output.add = lambda *_: None
         threading.Thread(target=lambda: (time.sleep(0.1), send(b"late"), hang())).start()
         os._exit(0)
     """

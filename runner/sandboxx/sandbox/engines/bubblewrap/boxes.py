@@ -134,11 +134,7 @@ class ForkedBox(_LocalBox):
 
     def transfer(self, outgoing: memoryview, seconds: float) -> tuple[int, bytes | None]:
         if self._held is not None:
-            # All that the reader wrote goes before the report of its end.
-            if data := self._data():
-                return 0, data
-            held, self._held = self._held, None
-            return 0, held
+            return 0, self._data_or_held()
         poll = select.poll()
         poll.register(self._reports, select.POLLIN)
         if self._records_are_open:
@@ -149,6 +145,7 @@ class ForkedBox(_LocalBox):
         sent = _write(self._job, outgoing) if self._job in ready else 0
         if self._reports.fileno() in ready:
             self._held = self._report()
+            return sent, self._data_or_held()
         return sent, self._data() if self._records in ready else None
 
     def wait(self) -> int:
@@ -189,6 +186,13 @@ class ForkedBox(_LocalBox):
             report = self._reports.recv(wire.MAX_JSON)
         self._is_gone |= not report or report.startswith(wire.EXIT)
         return report
+
+    def _data_or_held(self) -> bytes | None:
+        """All that the reader wrote goes before the report of its end."""
+        if data := self._data():
+            return data
+        held, self._held = self._held, None
+        return held
 
     def _data(self) -> bytes | None:
         try:
