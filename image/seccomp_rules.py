@@ -32,12 +32,10 @@ ALWAYS = """
 _WRITING = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _CLONE_THREAD = 0x10000
 _CLONE_FILES = 0x400
-_PR_SET_NAME, _PR_GET_NAME = 15, 16
+_PR_GET_NAME = 16
 _SOCKET_TYPE = 0xF
-_FCNTL = (
-    *(fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL),
-    *(fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC),
-)
+_FCNTL = (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC)
+_O_DIRECT = 0x4000 | 0x1_0000  # on x86-64 and on arm64
 
 
 def build(architecture: str = "native") -> seccomp.SyscallFilter:
@@ -73,10 +71,12 @@ def build(architecture: str = "native") -> seccomp.SyscallFilter:
     allow("socketpair", equal(0, socket.AF_UNIX), masked(1, _SOCKET_TYPE, socket.SOCK_STREAM))
     for command in _FCNTL:
         allow("fcntl", equal(1, command))
+    # O_DIRECT makes packets of a pipe's bytes, and a short read then drops part of a frame.
+    allow("fcntl", equal(1, fcntl.F_SETFL), masked(2, _O_DIRECT | os.O_ASYNC, 0))
     for request in (termios.FIONBIO, termios.FIOCLEX, termios.FIONREAD):
         allow("ioctl", equal(1, request))
-    for option in (_PR_SET_NAME, _PR_GET_NAME):
-        allow("prctl", equal(0, option))
+    # It may not set its name, which its parent meets in /proc.
+    allow("prctl", equal(0, _PR_GET_NAME))
     return rules
 
 

@@ -27,6 +27,7 @@ _CAPABILITIES_VERSION = 0x2008_0522
 _CLONE_PIDFD = 0x1000
 _CLONE_THREAD = 0x1_0000
 _NO_SUID_DEVICES_OR_EXEC = 2 | 4 | 8
+_BIND = 0x1000
 # On both, the flags come first and the place for the pidfd third.
 _CLONE = {"x86_64": 56, "aarch64": 220}
 
@@ -58,7 +59,9 @@ def prctl(option: int, first: int = 0, second: bytes | None = None) -> int:
 def splice(source: int, target: int, size: int) -> None:
     """Move bytes out of a pipe without their entering this process."""
     while size:
-        size -= _checked("splice", _libc.splice(source, None, target, None, size, 0))
+        if not (moved := _checked("splice", _libc.splice(source, None, target, None, size, 0))):
+            raise EOFError
+        size -= moved
 
 
 def fork_into(namespaces: int) -> tuple[int, int]:
@@ -92,6 +95,8 @@ def has_one_thread() -> bool:
 
 def mount_proc() -> None:
     _checked("mount", _libc.mount(b"proc", b"/proc", b"proc", _NO_SUID_DEVICES_OR_EXEC, None))
+    if os.path.exists("/proc/keys"):  # it names the keys of the user who runs the host
+        _checked("mount", _libc.mount(b"/dev/null", b"/proc/keys", None, _BIND, None))
 
 
 def _capability_header() -> ctypes.Array[ctypes.c_char]:

@@ -56,6 +56,7 @@ def _serve(job: frames.Header, for_checks: bool) -> dict[str, float]:
     signal.setitimer(signal.ITIMER_REAL, job.seconds + wire.DEADLINE_GRACE_SECONDS)
     warming.load([job.last_format])
     records, records_end = os.pipe()
+    os.fchmod(records, 0)  # or the reader could open it through /proc, and take bytes back
     if not (pid := os.fork()):
         try:
             reader_process.take_descriptors(records_end, below=_DESCRIPTORS)

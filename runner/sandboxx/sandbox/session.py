@@ -23,6 +23,8 @@ _LIMITS = {wire.DATA: wire.MAX_PAYLOAD} | dict.fromkeys(
 STOPPED_ITSELF = "the sandbox stopped itself"
 _SIGN_OF_LIFE_SECONDS = 2  # a reader gives one before it takes the document
 _TICK_SECONDS = 0.1
+# By Linux's numbers, which the host's need not be. A process 1 that aborts ends with a fault.
+_SIGNALS = {4: "illegal instruction", 6: "aborted", 9: "killed", 11: "segmentation fault or abort"}
 _HEAD = 256  # of a reader's records: room for the first two
 _CONFINED = wire.HEADER.pack(wire.CONFINED, 0)
 
@@ -194,8 +196,8 @@ class Session:
             return Ending(failure="timeout")
         if status < 0 and self.box.ran_out_of_memory(status, self.usage.peak_memory or 0):
             return Ending(failure="oom")
-        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return Ending(failure="crash", detail=how or "")
+        how = _SIGNALS.get(-status, f"signal {-status}") if status < 0 else f"exit status {status}"
+        return Ending(failure="crash", detail=how)
 
     def _sandbox_ended(self) -> Ending:
         if not self._is_confined:

@@ -44,7 +44,7 @@ def test_three_attempts_then_75_with_the_pages_in_json_only(standin):
     document = standin("pages('one', segfault, 'three')")
     plain = run("extract", "-", input=document)
     assert (plain.code, plain.out) == (75, "")
-    assert "Segmentation fault" in plain.err
+    assert "segmentation fault" in plain.err
     result = run("extract", "-", "--json", input=document).json
     assert [a["reader"] for a in result["attempts"]] == ["pymupdf", "pdf_oxide", "pdf_oxide"]
     assert (result["text"], result["page_count"], result["retryable"]) == ("one", 3, True)

@@ -34,6 +34,9 @@ FORBIDDEN = {
     "signal its thread": "c('tgkill', 1, 1, signal.SIGALRM)",
     "pidfd": "os.pidfd_open(1)",
     "F_SETOWN": "fcntl.fcntl(3, fcntl.F_SETOWN, 1)",
+    "packets on its pipe": "fcntl.fcntl(3, fcntl.F_SETFL, os.O_DIRECT)",
+    "take back from its pipe": "os.open('/proc/self/fd/3', os.O_RDONLY)",
+    "a name": "c('prctl', 15, b'name', 0, 0, 0)",
     "FIOSETOWN": "fcntl.ioctl(socket.socketpair()[0], 0x8901, bytes([1, 0, 0, 0]))",
     "ptrace": "c('ptrace', 16, 1, None, None)",
     "read another process": "c('process_vm_readv', 1, None, 0, None, 0, 0)",
@@ -92,6 +95,7 @@ def test_a_reader_holds_only_its_own_pipes_and_the_root_has_no_shell(main_engine
             "stdout": stat.S_ISCHR(os.fstat(1).st_mode),
             "score": open("/proc/self/oom_score_adj").read().strip(),
             "unwanted": [n for n in names if n in ("sh", "pip", "sitecustomize.py", "numpy")],
+            "keys": os.path.isfile("/proc/keys"),
             "bin": os.path.exists("/bin") or os.path.exists("/usr/bin"),
         }))
     """
@@ -101,6 +105,7 @@ def test_a_reader_holds_only_its_own_pipes_and_the_root_has_no_shell(main_engine
         "stdout": True,
         "score": "1000",
         "unwanted": [],
+        "keys": False,
         "bin": False,
     }
 

@@ -15,6 +15,7 @@ from support.commands import EXAMPLES, sandboxes, wait_until
 from support.standins import SECRET, searcher
 
 NAMESPACES = ("user", "pid", "mnt", "ipc", "uts", "net")
+MARK = "__import__('threading').Thread(target=hang, daemon=True).start()"
 # Run with no filter, so that the namespaces alone have to hold.
 REACH_OUT = """
 import socket
@@ -34,14 +35,14 @@ pages(json.dumps({
     "found a queue": ctypes.CDLL(None).msgget(42, 0) >= 0,
 }))
 """
-SIBLING = """
+SIBLING = f"""
 import socket
 listener = socket.socket(socket.AF_UNIX)
 listener.bind(b"\\0sibling")
 listener.listen()
 assert ctypes.CDLL(None).msgget(42, 0o1666) >= 0
 signal.signal(signal.SIGUSR1, lambda *_: sys.modules.setdefault("released", sys))
-ctypes.CDLL(None).prctl(15, b"listening", 0, 0, 0)
+{MARK}
 while "released" not in sys.modules:
     time.sleep(0.02)
 pages("unharmed")
@@ -53,29 +54,26 @@ def on_bubblewrap(bubblewrap_engine):
     pass
 
 
-def named(name):
-    return [pid for pid in sandboxes() if Path(f"/proc/{pid}/comm").read_text() == f"{name}\n"]
+def marked():
+    """The readers that have run MARK."""
+    return [pid for pid in sandboxes() if len(os.listdir(f"/proc/{pid}/task")) == 2]
 
 
 def parent(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1]
 
 
-def naming(name):
-    return f"ctypes.CDLL(None).prctl(15, b{name!r}, 0, 0, 0); hang()"
-
-
 def test_each_fork_has_namespaces_of_its_own(standin):
     code = f"""
         held = [os.readlink("/proc/self/ns/" + name) for name in {NAMESPACES}]
         out.metadata(title=" ".join(held))
-        ctypes.CDLL(None).prctl(15, b"waiting", 0, 0, 0)
+        {MARK}
         time.sleep(1)
         pages("")
     """
     with Sandbox(jobs=2) as sandbox, ThreadPoolExecutor(2) as threads:
         calls = [threads.submit(sandbox.extract, standin(code)) for _ in range(2)]
-        one, other = wait_until(lambda: len(found := named("waiting")) == 2 and found)
+        one, other = wait_until(lambda: len(found := marked()) == 2 and found)
         assert parent(one) == parent(other) and parent(one) in sandboxes()
         held = [name for call in calls for name in call.result().metadata["title"].split()]
     assert len(set(held)) == 2 * len(NAMESPACES)
@@ -85,7 +83,7 @@ def test_a_reader_with_no_filter_reaches_no_sibling_and_not_the_template(standin
     no_filter = {"runtime/confine.py": "def load_filter(): pass"}
     with variant_image(append=no_filter), Sandbox(jobs=2) as sandbox, ThreadPoolExecutor(1) as one:
         sibling = one.submit(sandbox.extract, standin(SIBLING))
-        (pid,) = wait_until(lambda: named("listening"))
+        (pid,) = wait_until(marked)
         the_template = parent(pid)
         reached = json.loads(sandbox.extract(standin(REACH_OUT)).text)
         assert the_template in sandboxes()
@@ -97,8 +95,8 @@ def test_a_reader_with_no_filter_reaches_no_sibling_and_not_the_template(standin
 def test_a_reader_holds_nothing_of_a_running_sibling_or_of_one_before(standin):
     with ThreadPoolExecutor(1) as one, Sandbox(jobs=2) as sandbox:
         sandbox.extract(standin(f"pages({SECRET * 20_000!r})"), password=SECRET)
-        one.submit(sandbox.extract, standin(f"{naming('sibling')}  # {SECRET}"), password=SECRET)
-        wait_until(lambda: named("sibling"))
+        one.submit(sandbox.extract, standin(f"{MARK}; hang()  # {SECRET}"), password=SECRET)
+        wait_until(marked)
         found, saw_files, other_processes, _ = json.loads(
             sandbox.extract(searcher(time.time())).text
         )

@@ -114,6 +114,7 @@ class ForkedBox(_LocalBox):
             raise
         far_job, self._job, self._records, far_records = opened
         self.far_ends = [far_job, far_records, far_reports.detach()]
+        os.fchmod(self._records, 0)  # or the reader could open the other end through /proc
         os.set_blocking(self._job, False)
         os.set_blocking(self._records, False)
         self._records_are_open = True

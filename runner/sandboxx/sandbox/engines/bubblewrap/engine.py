@@ -17,7 +17,7 @@ from sandboxx.sandbox.engines.base import PYTHON, START_SECONDS, Box, Engine, Li
 from sandboxx.sandbox.engines.bubblewrap import cgroups, template
 from sandboxx.sandbox.engines.bubblewrap.boxes import BubblewrapBox, ForkedBox, NoFork
 from sandboxx.sandbox.engines.bubblewrap.cgroups import Cgroup, Cgroups
-from sandboxx.sandbox.engines.bubblewrap.process import arguments, outer_user, start
+from sandboxx.sandbox.engines.bubblewrap.process import arguments, hiding_keys, outer_user, start
 from sandboxx.sandbox.engines.bubblewrap.template import Template
 from sandboxx.sandbox.session import Session
 
@@ -157,7 +157,7 @@ class BubblewrapEngine(Engine):
         self, limits: Limits, cgroup: Cgroup | None, lists: list[int], preload: bool
     ) -> Box:
         supervisor = command(preload=preload, address_space=limits.memory, threads=limits.pids)
-        words = [*self._bubblewrap(), *supervisor, *map(str, lists)]
+        words = [*self._bubblewrap(), *hiding_keys(), *supervisor, *map(str, lists)]
         return BubblewrapBox(words, limits, cgroup, pass_fds=lists, **outer_user())
 
     def _template(self) -> Template:

@@ -35,6 +35,12 @@ def arguments(root: Path) -> list[str]:
     ]
 
 
+def hiding_keys() -> list[str]:
+    """Not for the template, whose forks could then mount no /proc. They hide it themselves."""
+    has_keys = can_mount_proc() and os.path.exists("/proc/keys")
+    return ["--dev-bind", "/dev/null", "/proc/keys"] if has_keys else []
+
+
 def outer_user() -> dict[str, Any]:
     """Started by root, the sandbox's user would be root on the host, so root is dropped first."""
     return {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
