@@ -20,6 +20,8 @@ def build(
     tag: Annotated[str | None, typer.Option(metavar="NAME", help="Also give it this name.")] = None,
 ) -> None:
     """Build the image unless it is up to date, and print the name that --image takes."""
+    if tag and settings.engine == "auto":
+        settings = replace(settings, engine="docker")
     if tag and engines.name_of(settings) != "docker":
         raise ConfigError("--tag names a Docker image, and the engine is bubblewrap; leave it out")
     with closing(engines.create(replace(settings, image=None, build=True))) as engine:
