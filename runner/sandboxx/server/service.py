@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 from starlette.requests import Request as HttpRequest
 
@@ -55,10 +56,13 @@ class Service:
         """The request keeps its place until its answer is sent."""
         settings, until_answered = self.extractor.settings, http.state.until_answered
         task.adjust(*asked(http, (), self.rules, settings))
-        body = Body(http, settings.max_input)
+        reserved = ExitStack()
+        body = Body(http, settings.max_input, partial(self._reserve, reserved))
         until_answered.enter_context(self._place())
         with ExitStack() as held:
-            upload = await self._receive(body, held)
+            with reserved:
+                upload = await body.spool(held)
+            held.callback(self.uploads.take(upload.size))
             http.state.facts["size"] = upload.size
             request, settings = task.adjust(*asked(http, upload.fields, self.rules, settings))
             deadline = request.deadline.within(self.rules.deadline)
@@ -72,20 +76,13 @@ class Service:
         http.state.facts["format"] = answer.format
         return answer
 
-    async def _receive(self, body: Body, held: ExitStack) -> Upload:
-        """The body stays unread until there is room for the most that it may be."""
+    async def _reserve(self, reserved: ExitStack, size: int) -> None:
         try:
             async with asyncio.timeout(self.rules.deadline):
-                await self.uploads.until_free(body.most_on_disk)
+                await self.uploads.until_free(size)
         except TimeoutError:
             raise self._busy() from None
-        give_back = self.uploads.take(body.most_on_disk)
-        try:
-            upload = await body.spool(held)
-        finally:
-            give_back()
-        held.callback(self.uploads.take(upload.size))
-        return upload
+        reserved.callback(self.uploads.take(size))
 
     async def _in_its_turn(
         self,

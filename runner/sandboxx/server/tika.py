@@ -34,7 +34,7 @@ _RENAMED = {
     "X-TIKA:EXCEPTION:warn": "tk:exception:warn",
 }
 _SLICE = 1 << 18
-_LONGEST_PATH = 4096
+_LONGEST_PATH = 1024  # bytes; every child repeats the names of those that hold it
 
 
 def _warning(notice: Notice) -> str:
@@ -125,8 +125,9 @@ def array(result: Result, size: int, to: str | None) -> Iterator[str]:
             holder = result.children[at]
             names.append(holder.name or f"embedded-{at + 1}")
             at = -1 if holder.parent is None else holder.parent
+        path = ("/" + "/".join(reversed(names))).encode()[-_LONGEST_PATH:].decode(errors="ignore")
         values = _values(child, child.name, child.size) | {
-            "X-TIKA:embedded_resource_path": [("/" + "/".join(reversed(names)))[-_LONGEST_PATH:]],
+            "X-TIKA:embedded_resource_path": [path],
             "X-TIKA:embedded_depth": [str(len(names))],
             "X-TIKA:EXCEPTION:embedded_exception": [f"{child.reason}: {child.message}"]
             * bool(child.reason),

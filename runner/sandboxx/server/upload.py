@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import zlib
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
@@ -25,6 +25,7 @@ from sandboxx.server.rules import Refusal, Rules, bad_request, no_space
 PARAMETERS = ("pages", "layout", "to")
 PASSWORD, PASSWORD_IN_BASE64 = "Password", "Password_Base64_UTF-8"  # as Tika names them
 _LONGEST_PASSWORD = 1 << 12
+_LONGEST_FIELD = 1 << 12  # fields wait in memory
 _PIECE = 1 << 16
 _ENVELOPE = 1 << 16  # what a form may hold beside its file
 _ONE_FILE = "send one file, as in `curl -F file=@report.pdf`"
@@ -104,10 +105,16 @@ async def _inflated(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
 
 
 class Body:
-    """A request's body. Making one checks what its headers say, and reads nothing."""
+    """A request's body. Making one checks what its headers say, and reads nothing.
 
-    def __init__(self, http: HttpRequest, max_input: int) -> None:
+    `make_room` is awaited with the most that it may take on disk, before any of it goes there.
+    """
+
+    def __init__(
+        self, http: HttpRequest, max_input: int, make_room: Callable[[int], Awaitable[None]]
+    ) -> None:
         self._http = http
+        self._make_room = make_room
         self._max_input = max_input
         kind, _ = parse_options_header(http.headers.get("content-type"))
         self._is_form = kind == b"multipart/form-data"
@@ -119,10 +126,12 @@ class Body:
         if (length := int(http.headers.get("content-length", 0))) > self._most:
             raise too_large(max_input)
         is_known = not self._is_gzip and "transfer-encoding" not in http.headers
-        self.most_on_disk = length * (length > IN_MEMORY) if is_known else self._most
+        self._length = length if is_known else None
 
     async def spool(self, held: ExitStack) -> Upload:
         """Into a file that has no name, and goes when `held` closes."""
+        if self._length and self._length > IN_MEMORY:
+            await self._make_room(self._length)
         try:
             return await (self._spool_form if self._is_form else self._spool_raw)(held)
         except OSError as error:
@@ -130,7 +139,16 @@ class Body:
 
     def _pieces(self) -> AsyncGenerator[bytes, None]:
         sent = self._bounded(self._http.stream())
-        return self._bounded(_inflated(sent)) if self._is_gzip else sent
+        pieces = self._bounded(_inflated(sent)) if self._is_gzip else sent
+        return self._with_room(pieces) if self._length is None else pieces
+
+    async def _with_room(self, pieces: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
+        """A body of unknown length takes none while it fits in memory."""
+        size = 0
+        async for piece in pieces:
+            if size <= IN_MEMORY < (size := size + len(piece)):
+                await self._make_room(self._most)
+            yield piece
 
     async def _bounded(self, pieces: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
         size = 0
@@ -149,7 +167,13 @@ class Body:
         return Upload(name or None, file, file.tell(), [])
 
     async def _spool_form(self, held: ExitStack) -> Upload:
-        form = _Form(self._http.headers, self._pieces(), max_files=1, max_fields=8)
+        form = _Form(
+            self._http.headers,
+            self._pieces(),
+            max_files=1,
+            max_fields=8,
+            max_part_size=_LONGEST_FIELD,
+        )
         try:
             parts = (await form.parse()).multi_items()
         except MultiPartException as error:

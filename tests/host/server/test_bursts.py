@@ -1,10 +1,12 @@
 """Bursts wait, and long documents make room."""
 
+import gzip
 import json
 import re
 import select
 from http.client import HTTPResponse
 
+from support.commands import wait_until
 from support.standins import standin
 
 FLAGS = ("--jobs", 2, "--spool", 300_000, "--timeout", "1h", "--deadline", "1h")
@@ -33,6 +35,23 @@ def test_an_upload_with_no_room_on_disk_waits_unread_and_a_small_one_passes(serv
     assert second.recv(100).startswith(b"HTTP/1.1 100")
     second.sendall(QUICK.ljust(200_000, b"\0"))
     assert answer(second) == (200, "done")
+
+
+def test_a_body_of_unknown_length_takes_no_room_until_it_needs_it(server):
+    with server.begin(b"", "Transfer-Encoding: chunked") as idle:
+        server.wait_for("server_places_taken", 1)
+        packed = gzip.compress(QUICK)
+        assert answer(server.begin(packed, "Content-Encoding: gzip")) == (200, "done")
+        assert server.metric("sandboxx_server_spooled_bytes") == 0
+        idle.sendall(b"%x\r\n%b\r\n" % (100_000, bytes(100_000)))
+        wait_until(lambda: server.metric("sandboxx_server_spooled_bytes") > 100_000)
+    server.wait_for("server_spooled_bytes", 0)
+
+
+def test_a_long_field_is_not_held_in_memory(server):
+    pages = ",".join(["1"] * 5000)
+    response = server.http.post("/v1/extract", data={"pages": pages}, files={"file": QUICK})
+    assert response.status_code == 400
 
 
 def test_short_documents_pass_endless_ones_and_a_long_one_still_finishes(server):
