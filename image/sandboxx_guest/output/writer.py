@@ -159,9 +159,12 @@ class Output:
                 self.record(wire.METADATA, key=key, value=text)
 
     def active(self, kind: ActiveKind, detail: str) -> None:
-        """Report something that would run or reach out if a person opened the file."""
+        """Report something that would run or reach out if a person opened the file.
+
+        Every job does, since some of it is found only on the page that holds it.
+        """
         found = kind, detail[: wire.MAX_MESSAGE]
-        if self.wants_details and found not in self._active:
+        if found not in self._active:
             self._active_kinds[kind] += 1
             if self._active_kinds[kind] <= wire.MAX_ACTIVE:
                 self._active.add(found)

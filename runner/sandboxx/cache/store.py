@@ -16,7 +16,7 @@ from pathlib import Path
 
 from sandboxx.files import database
 from sandboxx.files.spool import Spool
-from sandboxx.model.content import Attachment, Details, Extent, PageText, Remark
+from sandboxx.model.content import Attachment, Details, Extent, PageText, Remark, merged_active
 from sandboxx.model.errors import OutputError
 from sandboxx.model.result import Active
 from sandboxx_guest.shared import formats, marks
@@ -117,12 +117,12 @@ class Cache:
         return True
 
     def store(self, key: Key, entry: Entry, pages: Iterable[PageText], spool: Spool) -> None:
-        details = _details(entry)
-        rows = _rows(pages, spool, min(self._size // 2, _MOST_AT_ONCE) - len(details or ""))
+        rows = _rows(pages, spool, min(self._size // 2, _MOST_AT_ONCE) - len(_details(entry) or ""))
         if rows is None:
             return
         try:
             with self._transaction() as db:
+                details = _details(_with_stored_active(db, key, entry))
                 (document,) = db.execute(
                     """INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT
                     (sha256, image, layout) DO UPDATE SET page_count = excluded.page_count,
@@ -213,6 +213,17 @@ def _entry(
     )
     refusal = stored.get("refusal")
     return replace(entry, details=found, refusal=refusal and (refusal[0], refusal[1]))
+
+
+def _with_stored_active(db: sqlite3.Connection, key: Key, entry: Entry) -> Entry:
+    """Another process may have stored other pages since this entry was loaded."""
+    query = """SELECT json_extract(details, '$.active') FROM documents
+        WHERE sha256 = ? AND image = ? AND layout = ?"""
+    (stored,) = db.execute(query, (*key, entry.layout)).fetchone() or (None,)
+    if not (entry.details and stored):
+        return entry
+    active = merged_active([Active(**item) for item in json.loads(stored)], entry.details.active)
+    return replace(entry, details=replace(entry.details, active=active))
 
 
 def _details(entry: Entry) -> str | None:

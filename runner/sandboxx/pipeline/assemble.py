@@ -10,6 +10,7 @@ from sandboxx.config.settings import Settings
 from sandboxx.files.spool import Spool
 from sandboxx.model import ranges
 from sandboxx.model.content import PageText, Remark
+from sandboxx.model.deadline import Deadline
 from sandboxx.model.result import Notice, Page
 from sandboxx.pipeline import plan
 from sandboxx.pipeline.progress import NO_TEXT, Progress
@@ -33,16 +34,18 @@ class Placed:
     end: int
     pages: tuple[Page, ...]
     warnings: tuple[Notice, ...]
+    is_cut: bool
 
 
 class Assembly:
     """The text waits in a spool, so that it is in memory only once: as the result's."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, deadline: Deadline | None = None) -> None:
         self.length = 0
         self.is_cut = False
         self.is_late = False  # the deadline left scans unread
         self._settings = settings
+        self._deadline = deadline or Deadline()
         self._renderer = renderer = render.renderer(settings.to)
         self._spool = Spool()
         self._files = 0
@@ -91,8 +94,10 @@ class Assembly:
                 own = (*(remark for remark in own if remark[0] != NO_TEXT), unread[number])
             for remark in (*own, *[_RECOVERED] * page.rescued):
                 remarks.setdefault(remark, []).append(number)
-        if self.is_cut and pages:
-            remarks["truncated", self.cut_message()] = [pages[-1].number]
+        is_cut = bool(pages) and (self.is_cut or progress.pages[pages[-1].number].cut)
+        if is_cut:
+            why = self.cut_message() if self.is_cut else "its reader stopped before the end"
+            remarks["truncated", why] = [pages[-1].number]
         if is_whole and progress.wanted != ranges.ALL and not any(progress.needed()):
             outside = f"none of the pages asked for exists: the page count is {progress.page_count}"
             remarks["pages_out_of_range", outside] = []
@@ -103,7 +108,7 @@ class Assembly:
             for (code, message), numbers in remarks.items()
         )
         start = next((page.start for page in pages if page.end > page.start), self.length)
-        return Placed(start, self.length, tuple(pages), warnings)
+        return Placed(start, self.length, tuple(pages), warnings, is_cut)
 
     def cut_message(self) -> str:
         return f"the text is cut after {self.length:,} characters; raise --max-text for the rest"
@@ -133,7 +138,7 @@ class Assembly:
     def _add_page(self, page: PageText, spool: Spool) -> int:
         """Returns where it starts. Markup counts too, so a cut page takes a few tries to fit."""
         renderer, length = self._renderer, page.length
-        self.is_cut = page.cut
+        self.is_cut = page.cut and not self._files  # a child's word does not end its siblings
         while length or renderer.page_opening:
             start, room = self.length + len(self._gap), self.room - len(self._gap)
             if length <= room:
@@ -183,6 +188,7 @@ class Assembly:
                 continue
             batch.append(piece)
             if (batched := batched + len(piece) + 1) >= _BATCH:
+                self._deadline.check_wanted()
                 self._spool.keep("".join(batch).encode())
                 batch, batched = [], 0
         if size > room:

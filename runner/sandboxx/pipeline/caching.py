@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from sandboxx.cache.store import Cache, Entry, Key
 from sandboxx.config.settings import Settings
+from sandboxx.model.content import Details
 from sandboxx.pipeline import plan
-from sandboxx.pipeline.jobs import Unpacked
+from sandboxx.pipeline.budgets import Unpacked, Waiting
 from sandboxx.pipeline.progress import Progress
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ class Caching:
     image: str
     settings: Settings
     unpacked: Unpacked
+    waiting: Waiting
     with_children: bool
     on_lookup: Callable[[bool, int], None]  # whether it was all there, and how many pages were
 
@@ -38,6 +41,7 @@ class Caching:
             if entry.refusal and file.depth:
                 progress.verdict = plan.Verdict(*entry.refusal)
                 progress.refused_details = entry.details
+                progress.active = entry.details.active if entry.details else []
                 return True
             progress.page_count = entry.page_count
             if not entry.refusal and entry.layout == takes_layout():
@@ -60,12 +64,20 @@ class Caching:
                 details.more_children or any(c.reason == "too_large" for c in details.children)
             )
             cut = any(page.cut for page in progress.pages.values())  # it ended before its children
-            entry = replace(entry, details=None if limited or cut else details)
-            pages = [page for page in progress.pages.values() if not page.stored and not page.cut]
+            if details and not (limited or cut):
+                entry = replace(entry, details=replace(details, active=progress.active))
+            elif progress.active:
+                return  # its pages would be stored without what is active on them
+            pages = [
+                page
+                for page in progress.pages.values()
+                if not (page.stored or page.cut or page.doubtful)
+            ]
             self.cache.store(self._key(file), entry, pages, progress.spool)
         elif file.depth and outcome in _LASTING_REFUSALS and self._allows(progress.format):
             refusal = outcome, progress.verdict.message
-            entry = replace(entry, details=progress.refused_details, refusal=refusal)
+            said = replace(progress.refused_details or Details(), active=progress.active)
+            entry = replace(entry, details=said, refusal=refusal)
             self.cache.store(self._key(file), entry, [], progress.spool)
 
     def _allows(self, format_name: str | None) -> bool:
@@ -79,11 +91,14 @@ class Caching:
         progress.remarks = list(entry.remarks)
         if not (details := entry.details):
             return
+        progress.active = details.active
         fit = all(
             child.reason or child.size <= self.settings.max_input for child in details.children
         )
         if not details.children or (self.with_children and fit):
             self.unpacked.charge(details.unpacked)
+            kept = list(takewhile(self.waiting.admit, details.children))
+            details.more_children, details.children = len(kept) < len(details.children), kept
             progress.details = details
 
     def _key(self, file: "File") -> Key:

@@ -15,8 +15,9 @@ from sandboxx.model.errors import EngineError, InputError, NotInCache, TooLarge,
 from sandboxx.model.request import Request
 from sandboxx.model.result import Attempt, Result, Status
 from sandboxx.model.units import show_size
+from sandboxx.pipeline.budgets import Unpacked, Waiting
 from sandboxx.pipeline.cores import Cores
-from sandboxx.pipeline.jobs import JobRunner, Unpacked
+from sandboxx.pipeline.jobs import JobRunner
 from sandboxx.pipeline.progress import Progress
 from sandboxx.pipeline.reading import Context, File
 from sandboxx.pipeline.tree import Tree
@@ -194,12 +195,12 @@ class Extractor:
             max_children=settings.max_children,
         )
         lease = Lease(self.pool, shared=self.engine == "docker")
-        unpacked = Unpacked(settings.max_unpacked)
+        budgets = Unpacked(settings.max_unpacked), Waiting()
         runner = JobRunner(
-            settings, lease, request.deadline.within(), unpacked, self._running, request.on_job
+            settings, lease, request.deadline.within(), *budgets, self._running, request.on_job
         )
         try:
-            caching = self._caching(request, settings, unpacked, cached_children)
+            caching = self._caching(request, runner, cached_children)
             context = Context(settings, request, runner, self._cores, caching, on_attempt)
             return Tree(context, root).read(file, result)
         except TooMuchUnpacked as error:
@@ -213,7 +214,7 @@ class Extractor:
         return replace(result, attempts=tuple(root.attempts))
 
     def _caching(
-        self, request: Request, settings: Settings, unpacked: Unpacked, with_children: bool
+        self, request: Request, runner: JobRunner, with_children: bool
     ) -> "Caching | None":
         if not self._cache or not request.pages or request.password:
             return None
@@ -223,7 +224,8 @@ class Extractor:
             if self.metrics and with_children:
                 self.metrics.count_lookup(hit=hit, pages=pages)
 
-        return Caching(self._cache, self.image_name(), settings, unpacked, with_children, on_lookup)
+        limits = runner.settings, runner.unpacked, runner.waiting
+        return Caching(self._cache, self.image_name(), *limits, with_children, on_lookup)
 
 
 def _ended(result: Result, status: Status, reason: str, message: object) -> Result:

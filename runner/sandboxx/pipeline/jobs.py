@@ -1,6 +1,5 @@
 """One job in one sandbox, and the judgement of how it ended."""
 
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,36 +10,15 @@ from sandboxx.files.spool import Spool
 from sandboxx.model import ranges
 from sandboxx.model.content import Extent
 from sandboxx.model.deadline import Deadline
-from sandboxx.model.errors import TooMuchUnpacked
 from sandboxx.model.result import FAILURES, Attempt
 from sandboxx.model.units import show_size
+from sandboxx.pipeline.budgets import Unpacked, Waiting
 from sandboxx.pipeline.plan import Read, Run, Verdict
 from sandboxx.protocol.job import Job
 from sandboxx.protocol.transcript import Transcript
 from sandboxx.sandbox.lease import Lease
 from sandboxx.sandbox.session import Document, Ending, Session
 from sandboxx_guest.shared import formats, wire
-
-
-class Unpacked:
-    """All that has been inflated for one document. Safe across threads."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self._used = 0
-        self._lock = threading.Lock()
-
-    @property
-    def left(self) -> int:
-        return max(self.limit - self._used, 0)
-
-    def charge(self, size: int) -> None:
-        with self._lock:
-            self._used += size
-            if size > 0 and self._used > self.limit:
-                raise TooMuchUnpacked(
-                    f"it unpacks to more than {show_size(self.limit)}; --max-unpacked is the limit"
-                )
 
 
 @dataclass(frozen=True)
@@ -59,6 +37,7 @@ class JobRunner:
     lease: Lease
     deadline: Deadline
     unpacked: Unpacked
+    waiting: Waiting
     running: set[tuple[Session, Transcript]]
     on_job: Callable[[], None] | None
 
@@ -75,7 +54,7 @@ class JobRunner:
             self.unpacked.charge(len(untrusted))
             return child_spool.keep(untrusted)
 
-        transcript = Transcript(job, spool.keep, keep_child)
+        transcript = Transcript(job, spool.keep, keep_child, self.waiting.admit)
         last_page_at = 0.0
 
         def feed(untrusted: bytes) -> None:

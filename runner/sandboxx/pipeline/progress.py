@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from sandboxx.files.spool import Spool
 from sandboxx.model import ranges
-from sandboxx.model.content import Details, PageText, Remark
-from sandboxx.model.result import FAILURES, Attempt
+from sandboxx.model.content import Details, PageText, Remark, merged_active
+from sandboxx.model.result import FAILURES, Active, Attempt
 from sandboxx.pipeline.plan import Read, Run, Verdict
 from sandboxx.protocol.transcript import Transcript
 from sandboxx_guest.shared import formats
@@ -28,6 +28,7 @@ class Progress:
     locked: bool = False
     pages: dict[int, PageText] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
+    active: list[Active] = field(default_factory=list)  # from all jobs, whichever pages they read
     details: Details | None = None  # once a run that brings them has ended well
     refused_details: Details | None = None  # what was said of a file that is not readable
     child_spool: Spool | None = None
@@ -37,9 +38,11 @@ class Progress:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, step: Read, transcript: Transcript, verdict: Verdict) -> None:
-        """Keep what a run has given. One that refused the file gives nothing."""
+        """Keep what a run has given. One that refused the file gives no text."""
+        self.active = merged_active(self.active, transcript.active)
         if step.purpose == "ocr":
             for page in transcript.pages:
+                page.doubtful = verdict.outcome not in ("ok", "timeout")
                 self._add_recognised(page)
             return
         self.format = transcript.format or self.format

@@ -198,13 +198,14 @@ class Reading:
         if job.details and outcome.run.verdict.outcome == "ok":
             unpacked = max(said.unpacked, said.child_bytes)
             progress.details = Details(
-                said.metadata, said.active, said.children, said.more_children, unpacked
+                said.metadata, [], said.children, said.more_children, unpacked
             )
             progress.child_spool = outcome.child_spool
             return
         outcome.child_spool.close()
-        if said.metadata or said.active:
-            progress.refused_details = Details(said.metadata, said.active)
+        self._context.runner.waiting.release(said.children)
+        if said.metadata:
+            progress.refused_details = Details(said.metadata)
 
     def _count_scan(self) -> None:
         done, report = next(self._recognised), self._context.request.on_progress

@@ -7,7 +7,7 @@ from itertools import islice
 
 from sandboxx.files.spool import Spooled
 from sandboxx.model import ranges
-from sandboxx.model.content import Attachment, Details
+from sandboxx.model.content import Attachment, Details, text_weight
 from sandboxx.model.result import FAILURES, Child, Notice, Result, Status
 from sandboxx.pipeline import plan
 from sandboxx.pipeline.assemble import Assembly, Placed
@@ -15,6 +15,7 @@ from sandboxx.pipeline.progress import Progress
 from sandboxx.pipeline.reading import Context, File, Reading
 
 _AHEAD_A_CORE = 4
+_MOST_PAGES_AHEAD = 20_000
 # The host holds each child's name, pages and warnings. This is the room for those of all children,
 # beside what their text earns, in rough bytes.
 _ROOM_FOR_CHILDREN = 48 << 20
@@ -58,7 +59,7 @@ class Tree:
 
     def read(self, file: File, result: Result) -> Result:
         settings, root = self.context.settings, self.root
-        assembly = Assembly(settings)
+        assembly = Assembly(settings, self.context.runner.deadline)
         self._open.add(root)
         try:
             Reading(self.context, file, root).run()
@@ -119,7 +120,10 @@ class Tree:
         """Put a file's children ahead of all that wait, and let go of its text."""
         settings, details = self.context.settings, progress.details or Details()
         progress.spool.close()
-        if details.more_children:
+        if details.more_children and self.context.runner.waiting.ran_out:
+            self._limits["some files are left: their names take too much memory"] = None
+            self._mark_incomplete(index)
+        elif details.more_children:
             self._meet_child_limit(index)
         too_deep = not plan.descends(len(ancestors) - 1, settings) and settings.depth
         if too_deep and _warns_of_children(progress):
@@ -127,11 +131,12 @@ class Tree:
             self._mark_incomplete(index, itself=False)
         holder = _Holder(progress, index, ancestors, len(details.children) + 1)
         self._pending.extendleft(_Node(child, holder) for child in reversed(details.children))
+        details.children = []
         self._release(holder)
         # Those at the far end can no longer be among the first `max_children`.
         while len(self._children) + len(self._pending) > settings.max_children:
             self._meet_child_limit(self._pending[-1].holder.index)
-            self._pending.pop()
+            self.context.runner.waiting.release([self._pending.pop().attachment])
 
     def _meet_child_limit(self, holder: int | None) -> None:
         most = self.context.settings.max_children
@@ -186,9 +191,13 @@ class Tree:
 
     def _start_more(self, assembly: Assembly) -> None:
         cores, settings = self.context.cores, self.context.settings
+        pages_ahead = 0
         for place, node in enumerate(islice(self._pending, _AHEAD_A_CORE * cores.count)):
             if node.progress:
+                pages_ahead += len(node.progress.pages)
                 continue
+            if pages_ahead > _MOST_PAGES_AHEAD:
+                return
             child, holder = node.attachment, node.holder
             progress = Progress(ranges.ALL, max(assembly.room, 0))
             if verdict := plan.child_verdict(child, holder.ancestors):
@@ -251,6 +260,9 @@ class Tree:
         )
         self._children.append(child)
         self._held += _weight(child)
+        self.context.runner.waiting.release([attachment])
+        if placed.is_cut and not assembly.is_cut:
+            self._limits["the reader of a file in it stopped before the end"] = None
         if (child.status != "ok" and (attachment.size or attachment.reason)) or _warns_of_children(
             progress
         ):
@@ -274,7 +286,7 @@ def _weight(child: Child) -> int:
     )
     listed = sum(len(notice.pages) for notice in child.warnings)
     items = len(child.pages) + len(child.active) + len(child.warnings)
-    return sum(len(t) * (1 if t.isascii() else 4) for t in texts) + 8 * listed + 150 * items
+    return text_weight(texts) + 8 * listed + 150 * items
 
 
 def _with_verdict(result: Result, progress: Progress) -> Result:
@@ -290,6 +302,6 @@ def _with_verdict(result: Result, progress: Progress) -> Result:
         page_count=progress.page_count,
         attempts=tuple(progress.attempts),
         metadata=details.metadata,
-        active=tuple(details.active),
+        active=tuple(progress.active),
         _locked=progress.locked,
     )

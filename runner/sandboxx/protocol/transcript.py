@@ -31,15 +31,23 @@ _BYTES_A_STEP = 1 << 11
 _JSON_BESIDE = 1 << 20
 _JSON_A_PAGE = 1 << 11
 _JSON_A_CHILD = 1 << 14
+_ROOM_FOR_LABELS = 1 << 20  # characters: 30,000 sheets with the longest names that Excel allows
 
 
 class Transcript:
     """What one reader has said so far. `pages` holds only those that it finished.
 
-    `keep_text` and `keep_child` store bytes, and say where.
+    `keep_text` and `keep_child` store bytes, and say where. Once `admit` finds no room for a child,
+    that one and all after it are dropped.
     """
 
-    def __init__(self, job: Job, keep_text: Keep, keep_child: Keep) -> None:
+    def __init__(
+        self,
+        job: Job,
+        keep_text: Keep,
+        keep_child: Keep,
+        admit: Callable[[Attachment], bool] = lambda _: True,
+    ) -> None:
         self.format: str | None = None
         self.reader: str | None = None
         self.page_count: int | None = None
@@ -56,6 +64,8 @@ class Transcript:
         self.message = ""
 
         self._job, self._keep_text, self._keep_child = job, keep_text, keep_child
+        self._admit = admit
+        self._room_for_labels = _ROOM_FOR_LABELS
         self._decoder = FrameDecoder(wire.HEADER, _LIMITS)
         self._numbers: Iterator[int] = iter(())
         self._page: PageText | None = None
@@ -122,7 +132,8 @@ class Transcript:
         if self._page or not self.reader or number != next(self._numbers, None):
             raise Violation("it sent a page out of turn")
         label = fields.line("label", wire.MAX_LABEL) if fields.has("label") else None
-        self._page = PageText(number, label, self.reader)
+        self._room_for_labels -= len(label or "")
+        self._page = PageText(number, label if self._room_for_labels >= 0 else None, self.reader)
         self._cleaner, self._sent, self._targets, self._marks = Cleaner(), 0, 0, None
         self._earn(_STEPS_A_PAGE, _JSON_A_PAGE)
 
@@ -220,7 +231,10 @@ class Transcript:
             child.size = fields.integer("size", 0, 1 << 62)
         else:
             child.sha256 = self._digest.hexdigest()
-        self.children.append(child)
+        if not self.more_children and self._admit(child):
+            self.children.append(child)
+        else:
+            self.more_children = True
 
     def _on_end(self, fields: Fields) -> None:
         outcome = fields.choice("outcome", wire.OUTCOME_STATUS)
@@ -228,7 +242,7 @@ class Transcript:
             raise Violation("it ended before its last page")
         self.message = fields.line("message", wire.MAX_MESSAGE)
         self.unpacked = fields.integer("unpacked", 0, 1 << 62) if fields.has("unpacked") else 0
-        self.more_children = fields.has("more_children") and fields.flag("more_children")
+        self.more_children |= fields.has("more_children") and fields.flag("more_children")
         self.locked |= fields.has("locked") and fields.flag("locked")
         self.outcome = outcome
 

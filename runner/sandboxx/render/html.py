@@ -35,28 +35,34 @@ class _Table:
         self._tag = "th" if header else "td"
         self._row = self._column = 0
         self._in_row = self._in_cell = False
-        self._covered: dict[int, int] = {}  # by column, the last row that a span covers
+        self._covered: list[int] = []  # by column, the last row that a span covers
+        self._last_covered = -1
 
     def begin_cell(self, span: int = 0) -> str:
         if self._in_cell:
             return ""
-        rows, columns = divmod(span, marks.MAX_SPAN)
-        if span:
-            places = range(self._column, self._column + columns + 1)
-            self._covered |= dict.fromkeys(places, self._row + rows)
+        rows, columns = divmod(span * (self._column < marks.MAX_COLUMNS), marks.MAX_SPAN)
+        if rows or columns:
+            at, last = self._column, self._row + rows
+            self._covered += [-1] * (at - len(self._covered))
+            self._covered[at : at + columns + 1] = [last] * (columns + 1)
+            self._last_covered = max(self._last_covered, last)
         spans = f' colspan="{columns + 1}"' * bool(columns) + f' rowspan="{rows + 1}"' * bool(rows)
         opening = f"{'' if self._in_row else '<tr>'}<{self._tag}{spans}>"
         self._in_row = self._in_cell = True
         return opening
 
     def _end_cell(self) -> str:
-        is_covered = not self._in_cell and self._covered.get(self._column, -1) >= self._row
+        at = self._column
+        is_covered = (
+            not self._in_cell and at < len(self._covered) and self._covered[at] >= self._row
+        )
         markup = "" if is_covered else f"{self.begin_cell()}</{self._tag}>"
         self._in_cell, self._column = False, self._column + 1
         return markup
 
     def text(self, text: str) -> Iterator[str]:
-        if not self._covered and not text.endswith("\t"):
+        if self._last_covered < self._row and not text.endswith("\t"):
             yield self.begin_cell() + _text(text).replace("\t", f"</{self._tag}><{self._tag}>")
             self._column += text.count("\t")
             return
@@ -68,7 +74,6 @@ class _Table:
         markup = f"{self._end_cell()}</tr>\n" if self._in_row else ""
         if self._in_row:
             self._tag, self._row = "td", self._row + 1
-            self._covered = {at: last for at, last in self._covered.items() if last >= self._row}
         self._in_row, self._column = False, 0
         return markup
 

@@ -73,6 +73,22 @@ def test_a_hit_equals_a_read_and_an_overlap_reads_only_what_is_missing(standin, 
     assert modes == [0o700, 0o600]
 
 
+def test_active_content_on_any_page_outlives_ranges_and_retries(standin, tmp_path):
+    code = """
+        for number in out.pages(3):
+            with out.page(number):
+                number == 2 and out.active("dde", "on page 2")
+                out.add([Paragraph("text")])
+    """
+    with Sandbox(cache=tmp_path) as sandbox:
+        results = [sandbox.extract(standin(code), pages=pages) for pages in ("1", None, None)]
+        dying = f"{code}            number == 3 and reader == 'pymupdf' and segfault()"
+        results.append(sandbox.extract(standin(dying)))
+    assert [(len(r.active), r.cached, len(r.attempts)) for r in results] == [
+        *((0, False, 1), (1, False, 1), (1, True, 0), (1, False, 2))
+    ]
+
+
 def test_a_full_hit_needs_no_engine_and_no_sdk(docker_engine, tmp_path):
     arguments = ("extract", EXAMPLES / "invoice.pdf", "--json", "--cache", tmp_path)
     miss = run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"})

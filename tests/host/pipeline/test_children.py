@@ -87,6 +87,13 @@ def test_a_child_that_fails_costs_only_itself(sandbox):
     assert (result.status, codes(result), result.text[-1]) == ("ok", ["embedded_files"], "C")
 
 
+def test_a_child_that_claims_a_cut_costs_no_sibling(sandbox):
+    liar = "out.pages(1); record(wire.PAGE, number=1); record(wire.PAGE_END, cut=True)"
+    result = sandbox.extract(holding("top", liar=made(liar), c=holding("C")))
+    assert (names(result), result.text[-1], result.truncated) == (["liar", "c"], "C", True)
+    assert list(map(codes, result.children)) == [["truncated"], []]
+
+
 def test_a_retry_sends_no_child_twice(sandbox):
     code = f"out.child('a', {holding('A')!r})\npages(segfault if reader == 'pymupdf' else 'top')"
     assert names(sandbox.extract(made(code), max_unpacked=len(holding("A")))) == ["a"]

@@ -48,7 +48,7 @@ def test_probe_reads_no_page():
     assert (done.code, done.out) == (0, "format: pdf\npages: 3\nencrypted: no\n")
     locked = run("probe", "-", "--json", input=DOCUMENTS["pdf-no-password-fits.pdf"]())
     assert (locked.code, locked.json["format"], locked.json["encrypted"]) == (0, "pdf", True)
-    noise = run("probe", "-", "--json", input=b"noise")
+    noise = run("probe", "-", "--json", input=bytes(range(32)))
     assert (noise.code, noise.json["reason"], noise.json["encrypted"]) == (2, "unsupported", None)
 
 
@@ -97,7 +97,7 @@ def test_metrics_move_while_a_reader_hangs(standin, tmp_path):
 
 
 def test_only_the_layout_reader_gets_the_layout_limits(standin):
-    code = "held = b'x' * (200 << 20); pages(reader)"
+    code = "pages(lambda: b'x' * (200 << 20) and reader)"
     with Sandbox(memory="128m", layout_memory="512m", attempts=1) as sandbox:
         assert sandbox.extract(standin(code), layout=True).text == "liteparse"
         assert sandbox.extract(standin(code)).reason == "oom"

@@ -113,6 +113,17 @@ def test_host_memory_with_the_largest_input(docker_engine, tmp_path, piped):
     assert code == 0 and peak < 100e6
 
 
+def test_host_memory_with_the_longest_names_of_children(docker_engine, standin, tmp_path):
+    code = """
+        for n in range(30_000):
+            out.unread_child(f"{n:\U0001f9a6>1024}", 0, "corrupt", f"{n:\U0001f9a6>300}")
+        pages("top")
+    """
+    (tmp_path / "in").write_bytes(standin(code))
+    code, peak = exit_code_and_peak(tmp_path / "in", "--max-text", 1000)
+    assert code == 0 and peak < 100e6
+
+
 @pytest.mark.parametrize(
     ("full", "letters", "asked"),
     [
