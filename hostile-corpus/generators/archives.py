@@ -1,7 +1,6 @@
 """Archives that unpack without end, or whose entries reach outside."""
 
 import gzip
-import lzma
 import struct
 import tarfile
 import zlib
@@ -30,12 +29,6 @@ def tar_entry(name: str, data: bytes = b"", kind: bytes = tarfile.REGTYPE, link:
 
 def _gzipped(content: deflate.Content) -> bytes:
     return b"\x1f\x8b\x08" + bytes(7) + deflate.raw(content) + bytes(8)
-
-
-def xz_with_a_huge_dictionary() -> bytes:
-    data = lzma.compress(b"MIDDLE", preset=0)
-    header = data[12:16] + b"\x28" + data[17:20]  # LZMA2's code for 4 GiB
-    return data[:12] + header + struct.pack("<I", zlib.crc32(header)) + data[24:]
 
 
 @document("zip-nested-bomb.zip")

@@ -2,8 +2,9 @@
 
 import base64
 
-from generators.archives import xz_with_a_huge_dictionary
 from generators.registry import document
+from generators.writers import archive
+from generators.writers.deflate import Repeat
 
 _HEADERS = b"From: ann@example.invalid\nSubject: BEFORE\nMIME-Version: 1.0\n"
 
@@ -34,11 +35,23 @@ def long_header() -> bytes:
     return _HEADERS + b"To: " + b"bo@example.invalid, " * 5_000_000 + b"\n\nAFTER\n"
 
 
+def _endless_book() -> bytes:
+    listing = '<package><item id="a" href="a.html"/><itemref idref="a"/></package>'
+    return archive.pack(
+        {
+            "mimetype": archive.stored(b"application/epub+zip"),
+            "META-INF/container.xml": ['<container><rootfile full-path="a.opf"/></container>'],
+            "a.opf": [listing],
+            "a.html": [Repeat("<br>", 20_000_000)],
+        }
+    )
+
+
 @document("eml-deadly-attachment.eml")
 def deadly_attachment() -> bytes:
     return _mixed(
         b"\nThe body",
         _attached(b"first.txt", b"The first attachment"),
-        _attached(b"second.xz", xz_with_a_huge_dictionary()),
+        _attached(b"second.epub", _endless_book()),
         _attached(b"third.txt", b"AFTER"),
     )

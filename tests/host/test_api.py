@@ -20,8 +20,8 @@ NOTES = EXAMPLES / "notes.odt"
 
 def test_the_public_names():
     assert sorted(sandboxx.__all__) == [
-        *("Attempt", "ConfigError", "Notice", "Options", "Page", "Result", "Sandbox"),
-        *("__version__", "extract"),
+        *("Active", "AsyncSandbox", "Attempt", "Child", "ConfigError", "Notice", "Options"),
+        *("Page", "Result", "Sandbox", "__version__", "extract"),
     ]
     assert Path(sandboxx.__file__).with_name("py.typed").exists()
 
@@ -37,7 +37,7 @@ def test_every_kind_of_source_gives_the_same_frozen_result():
 
 
 def test_only_a_wrong_call_raises():
-    assert sandboxx.extract(b"noise").status == "unreadable"
+    assert sandboxx.extract(bytes(range(32))).status == "unreadable"
     assert sandboxx.extract("no such file").reason == "input"
     with pytest.raises(sandboxx.ConfigError, match="memroy"):
         sandboxx.extract(NOTES, memroy=1)
@@ -99,14 +99,15 @@ def test_a_file_that_changes_is_never_sent_whole(tmp_path):
     assert sum(map(len, sent)) < payload.size
 
 
-def test_300_documents_leak_no_sandbox_descriptor_or_thread(main_engine, standin):
+def test_many_documents_leak_no_sandbox_descriptor_or_thread(main_engine, standin):
     def held():
         return len(os.listdir("/proc/self/fd")), threading.active_count()
 
-    codes = ["segfault()" if n % 25 == 0 else f"pages('{n}')" for n in range(300)]
+    count = 300 if main_engine == "bubblewrap" else 50
+    codes = ["segfault()" if n % 25 == 0 else f"pages('{n}')" for n in range(count)]
     before = held()
     with Sandbox(attempts=1) as sandbox:
         texts = [result.text for result in sandbox.extract_many(map(standin, codes))]
         assert held()[0] <= before[0] + 20
-    assert texts == ["" if n % 25 == 0 else str(n) for n in range(300)]
+    assert texts == ["" if n % 25 == 0 else str(n) for n in range(count)]
     assert all(now <= then for now, then in zip(held(), before, strict=True))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -81,3 +82,10 @@ def sandboxes(*, running=False):
             if Path(f"/proc/{pid}/cmdline").read_bytes().startswith(b"/opt/python/"):
                 pids.add(pid)
     return pids
+
+
+def kill_sandboxes(host):
+    """Bubblewrap's, with their template."""
+    for pid in sandboxes() & set(_descendants(host.pid)):
+        with suppress(ProcessLookupError):
+            os.kill(int(pid), signal.SIGKILL)

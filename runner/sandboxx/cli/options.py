@@ -77,7 +77,7 @@ Pages = Annotated[
 Layout = Annotated[
     bool,
     typer.Option(
-        "--layout", help="PDF: follow columns, and give tables as rows.", rich_help_panel=_LAYOUT
+        "--layout", help="PDF: take the heavier route to its layout.", rich_help_panel=_LAYOUT
     ),
 ]
 PasswordFile = Annotated[

@@ -73,17 +73,21 @@ class Reading:
     def facts(self) -> plan.Facts:
         progress, context = self._progress, self._context
         needed = list(progress.needed())
+        missing = [number for number in needed if number not in progress.pages]
+        scans = progress.scans(self._settings.ocr)
+        # Counting the cores may take a word with the daemon, which a cache hit need not wait for.
+        has_pages_to_share = progress.page_count is None or missing or scans
         return plan.Facts(
             wanted=progress.wanted,
             wants_layout=context.request.layout,
             format=progress.format,
             page_count=progress.page_count,
-            missing=[number for number in needed if number not in progress.pages],
+            missing=missing,
             last_page=needed[-1] if needed else None,
-            scans=progress.scans(self._settings.ocr),
+            scans=scans,
             has_details=progress.details is not None,
             runs=tuple(progress.runs),
-            cores=1 + context.cores.free,
+            cores=1 + context.cores.free if has_pages_to_share else 1,
             in_time=bool(context.runner.deadline.left),
         )
 

@@ -214,9 +214,10 @@ def test_a_worker_with_no_engine_takes_no_jobs(tmp_path, broker, worker, start, 
 
     root = engines_at_hand.standin_root()
     image.symlink_to(root)
-    worker(*flags)
+    running = worker(*flags)
     hidden = root.rename(root.with_name(f"{root.name}-away"))
     try:
+        commands.kill_sandboxes(running)
         process = start("batch", "in", env=NO_SETTINGS)
         assert "has no sandbox" in next_line(process.stderr)
         commands.wait_until(lambda: broker.waiting() == 4)

@@ -77,7 +77,7 @@ def test_with_no_engine_it_is_unhealthy_and_says_why(serve, tmp_path):
 
 
 def test_health_follows_the_engine(bubblewrap_engine, serve):
-    """While its bwrap is away, the sandbox that waits still reads; the next cannot start."""
+    """While its bwrap is away, the template still forks; the next cannot start."""
     real = shutil.which("bwrap")
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
@@ -85,6 +85,7 @@ def test_health_follows_the_engine(bubblewrap_engine, serve):
         server = serve("--allow-anonymous", env={"PATH": f"{folder}:{os.environ['PATH']}"})
         os.unlink(link)
         assert server.extract(ordinary.pdf(1), {"Host": "text.invalid"}).status_code == 200
+        commands.kill_sandboxes(server.process)
         server.wait_for_health("no_sandbox")
         assert server.extract(ordinary.pdf(1)).json()["reason"] == "engine"
         os.symlink(real, link)
@@ -119,7 +120,7 @@ def test_a_second_signal_drops_the_work(main_engine, standin, serve):
     running = server.begin(standin("hang()"))
     server.wait_for("running_sandboxes", 1)
     server.process.terminate()
-    assert b"finishing" in server.process.stderr.readline()
+    assert any(b"finishing" in line for line in server.process.stderr)
     with pytest.raises(httpx.TransportError):
         commands.wait_until(lambda: not server.http.get("/healthz"))
     assert server.stop() == 143

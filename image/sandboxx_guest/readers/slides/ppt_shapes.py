@@ -12,7 +12,6 @@ from sandboxx_guest.readers.slides.ppt_records import NUMBERING, TAG_DATA, Recor
 from sandboxx_guest.readers.slides.ppt_text import Context, Text
 from sandboxx_guest.readers.slides.reading_order import Box, Placed, in_reading_order
 from sandboxx_guest.readers.slides.roles import MARGINS, Role, in_role
-from sandboxx_guest.shared.errors import Refusal
 from sandboxx_guest.shared.text import MAX_TABS
 
 _DRAWING_PATH = (0x040C, 0xF002, 0xF003)  # drawing, its container, the group of all shapes
@@ -31,7 +30,7 @@ _OUTLINE_REFERENCE = 0x0F9E
 _TABLE_PROPERTIES = 0x039F
 _LINE, _PICTURE_FRAME = 20, 75
 _DELETED = 8
-_MAX_DEPTH = 64  # of groups
+_MAX_DEPTH = 64  # of groups; the members of deeper ones count as their holder's
 _TITLES, _OTHER_TEXT = (0, 6), 4  # types of text
 
 SLIDE_NUMBER = 0x0FD8
@@ -151,8 +150,6 @@ class Drawing:
 
     def _group(self, group: Record, depth: int) -> Shape:
         """Its first shape is the group itself."""
-        if depth > _MAX_DEPTH:
-            raise Refusal("corrupt", "its groups of shapes are nested too deep")
         properties, box = _properties(group.first(_SHAPE)), _box(group.first(_SHAPE))
         is_hidden = office_art.is_hidden(properties)
         if properties.get(_TABLE_PROPERTIES, office_art.UNSET).value & 1:
@@ -164,8 +161,12 @@ class Drawing:
         return Shape("picture" if is_picture else "text", blocks, box, is_hidden)
 
     def _members(self, group: Record, depth: int) -> Iterator[Shape]:
-        for child in group.children():
-            if child.kind == _GROUP:
+        waiting = list(group.children())[::-1]
+        while waiting:
+            child = waiting.pop()
+            if child.kind == _GROUP and depth == _MAX_DEPTH:
+                waiting += list(child.children())[::-1]
+            elif child.kind == _GROUP:
                 yield self._group(child, depth + 1)
             elif child.kind == _SHAPE and not child.first(_SHAPE_ATOM).number(4) & _DELETED:
                 yield self._shape(child)
