@@ -74,9 +74,10 @@ def usage(pid: int) -> dict[str, float]:
     """Of a running reader. With no /proc, all is 0."""
     status = _status(pid)
     memory = int(status.get("VmRSS", 0)) * 1024
-    ticks = _read(f"/proc/{pid}/stat").rpartition(")")[2].split()[11:13]
+    counts = _read(f"/proc/{pid}/stat").rpartition(")")[2].split()
     return {
-        "cpu_seconds": sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"),
+        "cpu_seconds": sum(map(int, counts[11:13])) / os.sysconf("SC_CLK_TCK"),
+        "major_faults": sum(map(int, counts[9:10])),
         "memory": memory,
         "peak_memory": max(memory, int(status.get("VmHWM", 0)) * 1024),
     }

@@ -25,7 +25,7 @@ MAX_JSON = 1 << 15
 # Frames, written by the supervisor or the template.
 HELLO = b"H"  # JSON: the protections found in force, and a ticket
 DATA = b"D"  # bytes of the reader's records
-USAGE = b"U"  # JSON: cpu_seconds, memory and peak_memory of the running reader
+USAGE = b"U"  # JSON: cpu_seconds, major_faults, memory and peak_memory of the running reader
 EXIT = b"X"  # JSON: status, cpu_seconds, peak_memory; a ticket if it takes another job; overdue
 
 # To the template: the seconds that one of its sandboxes has from now on.

@@ -25,6 +25,8 @@ _SIGN_OF_LIFE_SECONDS = 2  # a reader gives one before it takes the document
 _TICK_SECONDS = 0.1
 # By Linux's numbers, which the host's need not be. A process 1 that aborts ends with a fault.
 _SIGNALS = {4: "illegal instruction", 6: "aborted", 9: "killed", 11: "segmentation fault or abort"}
+# At its limit, a cgroup may evict a reader's code and read it back for ever, and never kill it.
+_FULL, _STARVED_FAULTS, _STARVED_REPORTS = 0.9, 20, 4
 _HEAD = 256  # of a reader's records: room for the first two
 _CONFINED = wire.HEADER.pack(wire.CONFINED, 0)
 
@@ -36,6 +38,8 @@ class Usage:
     cpu_seconds: float | None = None
     peak_memory: int | None = None
     memory: int = 0
+    major_faults: int = 0
+    starved: int = 0  # reports in a row that found it at its limit, and reading pages back in
 
 
 @dataclass(frozen=True)
@@ -171,17 +175,26 @@ class Session:
                 raise Violation("it greeted twice")
             else:
                 fields = Fields(untrusted)
-                self.usage = Usage(
-                    fields.seconds("cpu_seconds"),
-                    max(fields.integer("peak_memory", 0, 1 << 50), self.usage.peak_memory or 0),
-                    fields.integer("memory", 0, 1 << 50) if kind == wire.USAGE else 0,
-                )
+                self._note_usage(fields, is_running=kind == wire.USAGE)
+                if self.usage.starved >= _STARVED_REPORTS:
+                    return Ending(failure="oom")
                 if kind == wire.EXIT:
                     self._ticket = fields.take("ticket", str) if fields.has("ticket") else ""
                     if fields.has("overdue") and fields.flag("overdue"):
                         return _STOPPED
                     return self._reader_ended(fields.integer("status", -64, 255), seconds)
         return self._sandbox_ended()
+
+    def _note_usage(self, fields: Fields, *, is_running: bool) -> None:
+        last = self.usage
+        peak = max(fields.integer("peak_memory", 0, 1 << 50), last.peak_memory or 0)
+        self.usage = now = Usage(fields.seconds("cpu_seconds"), peak)
+        if is_running:
+            now.memory = fields.integer("memory", 0, 1 << 50)
+            now.major_faults = fields.integer("major_faults", 0, 1 << 50)
+            is_full = now.memory >= _FULL * self.limits.memory
+            if is_full and now.major_faults - last.major_faults >= _STARVED_FAULTS:
+                now.starved = last.starved + 1
 
     def _reader_ended(self, status: int, seconds: float) -> Ending:
         if not self._is_confined:

@@ -11,6 +11,7 @@ from sandboxx.model.deadline import Deadline
 from sandboxx.sandbox import engines
 from sandboxx.sandbox.engines.base import Limits
 from sandboxx.sandbox.engines.bubblewrap import cgroups, hierarchies
+from support import standins
 from support.commands import finish, run, start, wait_until
 
 THREADS = """
@@ -59,6 +60,23 @@ def test_memory_and_threads_are_bounded_and_the_doctor_says_how(limits, standin)
 def test_a_crash_near_the_limit_is_no_oom_where_the_kernel_counts(with_cgroups, standin):
     result = extract(standin("held = b'x' * (150 << 20); segfault()"), memory="256m", attempts=1)
     assert result.reason == "crash"
+
+
+def test_a_reader_that_only_thrashes_at_its_limit_is_out_of_memory(with_cgroups, variant_image):
+    """The figures are made up, since thrashing depends on whose cgroup holds the page cache."""
+    thrashing = """
+import time
+_usage = usage
+def usage(pid):
+    return _usage(pid) | {"major_faults": int(time.monotonic() * 1000)}
+"""
+    with (
+        variant_image(append={"runtime/inspection.py": thrashing}),
+        Sandbox(memory="256m", attempts=1, jobs=2) as sandbox,
+    ):
+        codes = "held = b'x' * (230 << 20); hang()", "time.sleep(3); pages('far from its limit')"
+        results = sandbox.extract_many(map(standins.standin, codes))
+        assert [result.reason for result in results] == ["oom", None]
 
 
 def test_cpus(with_cgroups, standin):
