@@ -12,7 +12,7 @@ from sandboxx_guest.shared import marks
 _SPECIAL = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{1,40};)|\A[(:.)]|!\Z")
 _MAY_BE_SPECIAL = re.compile(r"[\\`*\[\]<|~_&]")
 _LINE_START = re.compile(r"(\d*)((?<=\d)[.)](?=\s|\Z)|(?<!\d)[-#>+=])")
-_NUMBER = re.compile(r"\d{1,9}[.)]", re.ASCII)
+_NUMBER = re.compile(r"(0|[1-9]\d{0,8})[.)]", re.ASCII)
 _TWO_WORDS = re.compile(r"\S+ [^\W_]")
 _MOST_PADDING = 256
 
@@ -34,7 +34,7 @@ class _Page:
         self._line_start = True
         self._block, self._level = marks.PARAGRAPH, 0
         self._block_has_text = False
-        self._list: list[int] = []  # the indent of each open list's text
+        self._list: list[tuple[int, str]] = []  # each open list's indent of text, and last marker
         self._indent = ""
         self._note: list[str] | None = None  # the start of an open note, until it is safe to write
         self._in_note = self._note_begun = False
@@ -114,12 +114,19 @@ class _Page:
         follows_item = bool(self._list)
         if not is_first:
             self._list.pop()
-        indent = self._list[-1] if self._list else 0
-        self._list.append(indent + len(marker) + 1)
+        indent = self._list[-1][0] if self._list else 0
+        self._list.append((indent + len(marker) + 1, marker))
         # Only "1." can interrupt the text of the item above.
         tight = follows_item and not (is_first and marker[:-1] not in ("", "1"))
         self._lead = ("\n" if tight else "\n\n") * self._written + f"{' ' * indent}{marker} "
-        self._indent, self._block_has_text = " " * self._list[-1], True
+        self._indent, self._block_has_text = " " * self._list[-1][0], True
+
+    def _counts_to(self, label: str) -> bool:
+        """Whether a parser would show this label. It takes a list's first number, and counts on."""
+        if not _NUMBER.fullmatch(label):
+            return False
+        last = self._list[self._level][1] if self._level < len(self._list) else "-"
+        return last[-1] != label[-1] or int(label[:-1]) == int(last[:-1]) + 1
 
     def _open(self, kind: int, level: int) -> None:
         if kind == marks.LINK:
@@ -176,8 +183,9 @@ class _Page:
             self._put(f"[^{name}]: ")
             self._note, self._line_start = [], True
         elif kind == marks.LABEL and self._block == marks.LIST_ITEM and not self._block_has_text:
-            self._begin_item(text if _NUMBER.fullmatch(text) else "-")
-            if _NUMBER.fullmatch(text):
+            is_marker = self._counts_to(text)
+            self._begin_item(text if is_marker else "-")
+            if is_marker:
                 self._put("")
                 self._line_start = True
             elif not walk.is_bullet(text):

@@ -258,6 +258,14 @@ def test_the_markdown():
     assert tree.find(".//li[@id='fn1']/p").text.strip() == "Printed yearly."
 
 
+def test_a_parser_cannot_renumber_a_list():
+    labels = "1.", "2.", "1.", "2.", "7.", "08."
+    page = written([Paragraph("x", "item", 0, label) for label in labels])
+    assert received(page, to="markdown").text.split("\n") == [
+        *("1. x", "2. x", r"- 1\. x", "2. x", r"- 7\. x", r"- 08\. x")
+    ]
+
+
 def test_the_html():
     result = received(written(SAMPLE, [], [Paragraph("End")]), to="html")
     tree = parsed(result.text)
