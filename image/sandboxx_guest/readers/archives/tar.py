@@ -3,7 +3,7 @@
 import io
 import tarfile
 from collections.abc import Iterator
-from typing import IO, Self
+from typing import IO, Any, Self
 
 from sandboxx_guest.containers.document import Document
 from sandboxx_guest.output.writer import Output
@@ -21,16 +21,17 @@ class _Header(tarfile.TarInfo):
     """tarfile takes a broken header for the end, and reads a long name of any length."""
 
     @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
         try:
-            header = super().frombuf(buf, encoding, errors)
-        except tarfile.HeaderError:
-            if buf.strip(b"\0"):
-                raise Refusal("corrupt", "a header in it is cut off or broken") from None
-            raise
-        if header.type in _EXTENDED_HEADERS and header.size > _MAX_HEADER:
+            return super().fromtarfile(archive)
+        except (tarfile.InvalidHeaderError, tarfile.TruncatedHeaderError):  # type: ignore[attr-defined]
+            raise Refusal("corrupt", "a header in it is cut off or broken") from None
+
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """tarfile's hook for subclasses. Not all of its versions call `frombuf`."""
+        if self.type in _EXTENDED_HEADERS and self.size > _MAX_HEADER:
             raise Refusal("unsafe", f"a header in it is longer than {_MAX_HEADER >> 20} MiB")
-        return header
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def _name(entry: tarfile.TarInfo) -> str:

@@ -57,6 +57,8 @@ def host_config(limits: Limits, runtime: str | None, daemon: Daemon) -> dict[str
     }
     if podman or gvisor:  # both would make some of these writable
         config["tmpfs"] = dict.fromkeys(("/tmp", "/var/tmp", "/run", "/dev/shm"), "ro,size=4k")
+    if podman:  # run rootless, it does not apply the limit on message queues
+        config["tmpfs"]["/dev/mqueue"] = "ro,size=4k"
     return config
 
 
