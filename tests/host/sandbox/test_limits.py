@@ -118,3 +118,5 @@ def test_auto_takes_bubblewrap_only_where_it_proves_all_limits(with_cgroups, mon
     assert engines.name_of(load({"engine": "auto", "runtime": "runsc"})) == "docker"
     monkeypatch.setattr(cgroups, "create", lambda _: None)
     assert engines.name_of(load({"engine": "auto"})) == "docker"
+    monkeypatch.setattr(os, "access", lambda _, mode: mode != os.W_OK)  # outside Docker's group
+    assert engines.name_of(load({"engine": "auto"})) == "bubblewrap"

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -48,12 +49,12 @@ def name_of(settings: Settings) -> str:
         return "docker"
     if not os.path.lexists(DOCKER_SOCKET):
         return "bubblewrap"
-    is_dockers_image = settings.image and not os.path.isdir(settings.image)
-    return (
-        "docker"
-        if is_dockers_image or not _bubblewrap_proves(Limits.of(settings))
-        else "bubblewrap"
-    )
+    if settings.image and not os.path.isdir(settings.image):
+        return "docker"
+    is_for_others = os.path.exists(DOCKER_SOCKET) and not os.access(DOCKER_SOCKET, os.W_OK)
+    if is_for_others and shutil.which("bwrap"):
+        return "bubblewrap"
+    return "bubblewrap" if _bubblewrap_proves(Limits.of(settings)) else "docker"
 
 
 def jobs_of(settings: Settings) -> int:

@@ -144,8 +144,8 @@ class BubblewrapEngine(Engine):
                     self._holds.callback(self._cgroups.close)
                 elif self._settings.engine == "auto":
                     log.warning(
-                        "Docker is not set up here, so the engine is bubblewrap; with no cgroup"
-                        " to be had, its limits are rlimits"
+                        "Docker is not set up for this user, so the engine is bubblewrap; with no"
+                        " cgroup to be had, its limits are rlimits"
                     )
         return self._cgroups.take(limits) if self._cgroups else None
 

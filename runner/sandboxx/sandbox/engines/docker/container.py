@@ -40,7 +40,7 @@ def host_config(limits: Limits, runtime: str | None, daemon: Daemon) -> dict[str
     ulimits = {"core": 1, "nofile": 1024, "msgqueue": 0}
     if podman:  # its default is more than some hosts allow; this one counts all of nobody's threads
         ulimits["nproc"] = 8192
-    config = {
+    config: dict[str, Any] = {
         "network_mode": "none",
         "read_only": True,
         "ipc_mode": "none",
