@@ -16,7 +16,7 @@ SCRIPTS = Path(sys.executable).parent
 ENVIRONMENT = {
     name: value
     for name, value in os.environ.items()
-    if not name.startswith("SANDBOXX_") or name == "SANDBOXX_IMAGE_DIR"
+    if not name.startswith(("SANDBOXX_", "PYTHON")) or name == "SANDBOXX_IMAGE_DIR"
 }
 ENGINES = ("docker", "bubblewrap")
 Work = Callable[[], object]

@@ -17,8 +17,8 @@ _CALAMINE = """
 import sys, python_calamine
 book = python_calamine.CalamineWorkbook.from_path(sys.argv[1])
 for name in book.sheet_names:
-    for row in book.get_sheet_by_name(name).iter_rows():
-        print(*row, sep="\\t")
+    rows = book.get_sheet_by_name(name).iter_rows()
+    print("\\n".join("\\t".join(map(str, row)) for row in rows))
 """
 
 

@@ -1,3 +1,40 @@
-from sandboxx.cli import main
+"""The command's entry. Most of a small file's time is imports, so the sandbox starts first."""
 
-main()
+import gc
+import os
+import sys
+
+from sandboxx.sandbox import head_start
+from sandboxx_guest.shared.formats import READERS
+
+_FLAGS_AGAINST = ("--cache", "--config", "--image", "--runtime", "--base", "--help", "docker")
+_VARIABLES_AGAINST = ("SANDBOXX_CACHE", "SANDBOXX_CONFIG", "SANDBOXX_IMAGE", "DOCKER_HOST")
+
+
+def _may_take_a_template(arguments: list[str]) -> bool:
+    """Under systemd an ordinary user's template has to start in a scope, which is not guessed."""
+    if sys.platform != "linux" or arguments[:1] not in (["extract"], ["probe"]):
+        return False
+    words = [os.environ.get("SANDBOXX_ENGINE"), *(w for a in arguments for w in a.split("=", 1))]
+    if any(flag in words for flag in _FLAGS_AGAINST) or any(map(os.getenv, _VARIABLES_AGAINST)):
+        return False
+    return not (os.geteuid() and os.path.exists("/run/systemd/system"))
+
+
+def main() -> None:
+    gc.disable()  # until the command's modules are loaded, none of which is garbage
+    try:
+        if _may_take_a_template(sys.argv[1:]):
+            endings = (argument.rpartition(".")[2].lower() for argument in sys.argv[2:])
+            head_start.begin(next((ending for ending in endings if ending in READERS), ""))
+
+        from sandboxx import cli
+
+        cli.main()
+    finally:
+        head_start.end()
+        gc.freeze()  # or the interpreter's exit would search it all for cycles
+
+
+if __name__ == "__main__":
+    main()

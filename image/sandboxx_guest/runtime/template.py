@@ -78,13 +78,15 @@ class _Template:
             self._takes_orders = False
             return
         asked = json.loads(message)
+        if warming.load([*(warming.COMMON_FORMATS if asked["preload"] else ()), *asked["formats"]]):
+            self._is_fit = warming.is_fit_to_fork()
+        if not attached:  # it was only told what to load
+            return
         job, records, reports, *member_lists = passed = list(memoryview(attached[0][2]).cast("i"))
         self._descriptors = max(self._descriptors, max(passed) + 1)
         order = forked.Order(
             asked["address_space"], asked["threads"], job, records, reports, member_lists
         )
-        if warming.load([*(warming.COMMON_FORMATS if asked["preload"] else ()), *asked["formats"]]):
-            self._is_fit = warming.is_fit_to_fork()
         try:
             self._fork(order)
         except OSError as error:

@@ -1,6 +1,7 @@
 """The command line. A command parses its arguments, calls the package and renders."""
 
 import errno
+import gc
 import importlib
 import os
 import sys
@@ -74,6 +75,8 @@ def _run(arguments: list[str]) -> int:
     if named and named[0] not in _WITH_NO_SANDBOX:
         open_limit.make_room(1)
     app = build_app(named if named or arguments == ["--version"] else COMMANDS)
+    gc.freeze()
+    gc.enable()
     try:
         status = app(arguments or ["--help"], prog_name="sandboxx", standalone_mode=False)
     except typer.TyperException as error:

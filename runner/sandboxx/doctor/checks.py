@@ -4,17 +4,18 @@ import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sandboxx.config.settings import Settings
 from sandboxx.doctor import advice
 from sandboxx.image import tessdata
+from sandboxx.image.places import ENVIRONMENT
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError, Violation
 from sandboxx.model.units import show_size
 from sandboxx.protocol.fields import Fields
 from sandboxx.sandbox import engines
-from sandboxx.sandbox.engines.base import ENVIRONMENT, Engine, Limits
+from sandboxx.sandbox.engines.base import Engine, Limits
 from sandboxx.sandbox.session import Ending, Session
 from sandboxx_guest.shared import wire
 from sandboxx_guest.shared.text import one_line
@@ -135,7 +136,7 @@ class _Examination:
 
     def memory(self) -> Answer:
         size, shown = 3 * _PROBE_MEMORY, show_size(_PROBE_MEMORY)
-        ending, reply = self._run("memory", replace(self._limits, memory=_PROBE_MEMORY), size=size)
+        ending, reply = self._run("memory", self._limits._replace(memory=_PROBE_MEMORY), size=size)
         if ending.failure:
             return (
                 ending.failure == "oom",
@@ -146,7 +147,7 @@ class _Examination:
 
     def processes(self) -> Answer:
         found = self._ask(
-            "processes", replace(self._limits, pids=_PROBE_PIDS), count=2 * _PROBE_PIDS
+            "processes", self._limits._replace(pids=_PROBE_PIDS), count=2 * _PROBE_PIDS
         )
         started = found.take("started", int)
         return (

@@ -3,13 +3,12 @@
 import os
 import stat
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sandboxx.model.result import Result
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(NamedTuple):
     """The widest mode that a file may have, if it belongs to this `group`."""
 
     mode: int = 0o7777

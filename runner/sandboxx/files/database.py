@@ -55,7 +55,7 @@ def connect(path: Path, form: Format, *, alone: bool = False) -> sqlite3.Connect
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
         uri = path.absolute().as_uri() + "?vfs=unix-none" * alone
         db = sqlite3.connect(
-            uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         try:
             if alone:

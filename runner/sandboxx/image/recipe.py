@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import re
 import sys
 from pathlib import Path
@@ -23,10 +24,19 @@ FOLDER = _PACKAGED if _PACKAGED.is_dir() else GUEST.parent.parent  # a wheel, or
 _FILES = ("Containerfile", "image/assemble.py", "image/seccomp_rules.py", "image/requirements.txt")
 
 
+def _paths() -> dict[str, str]:
+    """Every run lists and hashes these, for which pathlib is too slow."""
+    paths, start = {name: str(FOLDER / name) for name in _FILES}, len(str(GUEST.parent))
+    for folder, below, names in os.walk(GUEST):
+        below[:] = set(below) - {"__pycache__"}
+        sources = (f"{folder}/{name}" for name in names if name.endswith(".py"))
+        paths |= {f"image{path[start:]}": path for path in sources}
+    return dict(sorted(paths.items()))
+
+
 def files() -> dict[str, Path]:
     """Each file, by its name in a build context."""
-    guest = {f"image/{path.relative_to(GUEST.parent)}": path for path in GUEST.rglob("*.py")}
-    return dict(sorted(({name: FOLDER / name for name in _FILES} | guest).items()))
+    return {name: Path(path) for name, path in _paths().items()}
 
 
 def short_hash(*parts: str) -> str:
@@ -36,8 +46,11 @@ def short_hash(*parts: str) -> str:
 @functools.cache
 def digest() -> str:
     """The readers' version: it changes with the guest's code and with the lock."""
-    hashes = (hashlib.sha256(path.read_bytes()).hexdigest() for path in files().values())
-    return short_hash(*files(), *hashes)
+    content = hashlib.sha256()
+    for name, path in _paths().items():
+        with open(path, "rb", buffering=0) as file:
+            content.update(b"%b\0%b\0" % (os.fsencode(name), file.read()))
+    return content.hexdigest()[:16]
 
 
 def base_digest() -> str:

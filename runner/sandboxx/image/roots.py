@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sandboxx.image import recipe, tessdata
+from sandboxx.image import places, recipe, tessdata
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 
@@ -25,12 +25,7 @@ log = logging.getLogger("sandboxx")
 
 
 def home() -> Path:
-    """Root's is outside its home folder, since bubblewrap reads it as an unprivileged user."""
-    if chosen := os.environ.get("SANDBOXX_IMAGE_DIR"):
-        return Path(chosen).resolve()
-    if os.geteuid() == 0:
-        return Path("/var/cache/sandboxx")
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "sandboxx")
+    return Path(places.home())
 
 
 def _stamp(models: list[Path]) -> Path:

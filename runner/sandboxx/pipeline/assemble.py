@@ -2,8 +2,8 @@
 
 import codecs
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from sandboxx import render
 from sandboxx.config.settings import Settings
@@ -26,8 +26,7 @@ _BATCH = 1 << 16
 _MOST_MARKUP = 12  # characters for one of text, in a long stretch
 
 
-@dataclass(frozen=True)
-class Placed:
+class Placed(NamedTuple):
     """One file in the result."""
 
     start: int

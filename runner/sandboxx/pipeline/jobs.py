@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from sandboxx.config.settings import Settings
 from sandboxx.files.spool import Spool
@@ -21,8 +22,7 @@ from sandboxx.sandbox.session import Document, Ending, Session
 from sandboxx_guest.shared import formats, wire
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     run: Run
     attempt: Attempt
     transcript: Transcript
@@ -46,7 +46,7 @@ class JobRunner:
     ) -> Outcome:
         limits, seconds = self.lease.limits, self.settings.timeout
         if step.purpose == "layout":
-            limits = replace(limits, memory=self.settings.layout_memory)
+            limits = limits._replace(memory=self.settings.layout_memory)
             seconds = self.settings.layout_timeout
         child_spool = Spool()
 

@@ -5,8 +5,7 @@ This is the only place that picks a reader, a retry, OCR or a child.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sandboxx.config.settings import Settings
 from sandboxx.model import ranges
@@ -22,16 +21,14 @@ _LEAST_PART = 100
 _MOST_OCR_PAGES = 12  # loading a model takes as long as a page does
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     """How a run or a file ended: "ok", a refusal or a failure."""
 
     outcome: str
     message: str = ""
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """One job that has ended."""
 
     purpose: Purpose
@@ -47,8 +44,7 @@ class Run:
         return self.verdict.outcome in FAILURES and not paused
 
 
-@dataclass(frozen=True, kw_only=True)
-class Facts:
+class Facts(NamedTuple):
     wanted: ranges.Ranges
     wants_layout: bool = False
     format: str | None = None
@@ -62,8 +58,7 @@ class Facts:
     in_time: bool = True
 
 
-@dataclass(frozen=True, kw_only=True)
-class Read:
+class Read(NamedTuple):
     """One job for each part, side by side where cores are free. The first brings the details."""
 
     purpose: Purpose

@@ -5,8 +5,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from sandboxx.config.settings import Settings
 from sandboxx.model import ranges
@@ -26,8 +26,7 @@ if TYPE_CHECKING:
     from sandboxx.pipeline.caching import Caching
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What the files of one document share."""
 
     settings: Settings
@@ -38,8 +37,7 @@ class Context:
     on_attempt: Callable[[str | None, Attempt], None]  # with the file's format
 
 
-@dataclass(frozen=True, kw_only=True)
-class File:
+class File(NamedTuple):
     document: Document | None  # none for the child of a file that came from the cache
     sha256: str
     name: str | None

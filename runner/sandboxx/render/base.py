@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 Mark = tuple[int, int, int, int]  # kind, level, start, end
 
 
-@dataclass(frozen=True)
-class PageSource:
+class PageSource(NamedTuple):
     """A page to render, up to `length` characters. Its text comes in pieces, once."""
 
     text: Iterable[str]

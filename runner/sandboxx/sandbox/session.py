@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError, Overdue, Violation
@@ -42,8 +42,7 @@ class Usage:
     starved: int = 0  # reports in a row that found it at its limit, and reading pages back in
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(NamedTuple):
     """How a job ended: with the reader's exit status, or else with a failure."""
 
     status: int | None = None

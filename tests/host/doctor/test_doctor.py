@@ -10,7 +10,7 @@ from sandboxx import extract
 from sandboxx.config.settings import load
 from sandboxx.doctor import advice, checks
 from sandboxx.image import tessdata
-from sandboxx.sandbox import engines
+from sandboxx.sandbox import bwrap, engines
 from sandboxx.sandbox.engines.bubblewrap import engine as bubblewrap
 from sandboxx.sandbox.engines.docker import container
 from support import daemons, standins
@@ -86,9 +86,9 @@ def test_a_weakened_container(docker_engine, monkeypatch, line, host, container,
 
 
 def test_bubblewrap_with_no_network_namespace_and_no_limits(bubblewrap_engine, monkeypatch):
-    arguments, command = bubblewrap.arguments, bubblewrap.command
+    arguments, command = bwrap.arguments, bubblewrap.command
     shared = lambda root: [word for word in arguments(root) if word != "--unshare-net"]  # noqa: E731
-    monkeypatch.setattr(bubblewrap, "arguments", shared)
+    monkeypatch.setattr(bwrap, "arguments", shared)
     monkeypatch.setattr(bubblewrap, "command", lambda preload, **_: command(preload=preload))
     monkeypatch.setattr(bubblewrap.cgroups, "create", lambda _: None)
     monkeypatch.setenv("SANDBOXX_REUSE", "2")  # so that there is no template, with walls of its own
@@ -102,7 +102,7 @@ def test_bubblewrap_that_stays_root_on_the_host(bubblewrap_engine, monkeypatch, 
     if os.geteuid():
         pytest.skip("it takes root")
     monkeypatch.setenv("SANDBOXX_REUSE", reuse)
-    monkeypatch.setattr(bubblewrap, "outer_user", dict)
+    monkeypatch.setattr(bwrap, "outer_user", dict)
     assert failing(monkeypatch, "user") == ["user"]
 
 

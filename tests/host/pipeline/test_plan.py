@@ -55,6 +55,6 @@ def test_readers_that_give_nothing_are_soon_given_up(data, layout, wanted):
         name = facts.format or data.draw(st.sampled_from([None, "pdf", "zip"]))
         reader = data.draw(st.sampled_from([None, step.readers.get(name)]))
         run = Run(step.purpose, reader, Verdict(outcome))
-        facts = replace(facts, format=name, runs=[*facts.runs, run])
+        facts = facts._replace(format=name, runs=[*facts.runs, run])
     failures = [run.verdict for run in facts.runs if run.failed]
     assert step == failures[-1] if failures else step.outcome in ("corrupt", "unsafe")

@@ -2,20 +2,16 @@
 
 import signal
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from sandboxx.config.settings import Settings
+from sandboxx.image.places import PYTHON
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 from sandboxx.protocol.fields import Fields
 from sandboxx_guest.shared.text import one_line
 
-NOBODY = 65534
 START_SECONDS = 60
-PYTHON = ("/opt/python/bin/python3", "-BXutf8", "-c")
-# One malloc arena and one worker, or threads eat the address space.
-ENVIRONMENT = {"LD_LIBRARY_PATH": "/lib", "MALLOC_ARENA_MAX": "1", "TOKIO_WORKER_THREADS": "1"}
 
 
 def command(*, preload: bool, address_space: int = 0, threads: int = 0) -> list[str]:
@@ -25,8 +21,7 @@ def command(*, preload: bool, address_space: int = 0, threads: int = 0) -> list[
     return [*PYTHON, start, *map(str, arguments)]
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(NamedTuple):
     memory: int
     cpus: float
     pids: int

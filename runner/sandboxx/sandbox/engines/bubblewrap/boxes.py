@@ -12,8 +12,8 @@ from typing import Any
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 from sandboxx.protocol.fields import Fields
+from sandboxx.sandbox import bwrap
 from sandboxx.sandbox.engines.base import Box, Limits, within
-from sandboxx.sandbox.engines.bubblewrap import process
 from sandboxx.sandbox.engines.bubblewrap.cgroups import Cgroup
 from sandboxx_guest.shared import wire
 from sandboxx_guest.shared.text import one_line
@@ -62,7 +62,7 @@ class BubblewrapBox(_LocalBox):
     ) -> None:
         super().__init__(limits, cgroup)
         pipe = subprocess.PIPE
-        self._process = new = process.start(words, stdin=pipe, stdout=pipe, stderr=pipe, **options)
+        self._process = new = bwrap.start(words, stdin=pipe, stdout=pipe, stderr=pipe, **options)
         self._pipes = [pipe for pipe in (new.stdin, new.stdout, new.stderr) if pipe]
         self._in, self._out, self._err = (pipe.fileno() for pipe in self._pipes)
         for descriptor in (self._in, self._err):
@@ -78,7 +78,7 @@ class BubblewrapBox(_LocalBox):
         return sent, os.read(self._out, _READ_SIZE) if self._out in ready else None
 
     def wait(self) -> int:
-        status = process.finish(self._process)
+        status = bwrap.finish(self._process)
         if not self._pipes[2].closed:
             self.keep_stderr(self._pipes[2].read(1 << 16) or b"")
         return status

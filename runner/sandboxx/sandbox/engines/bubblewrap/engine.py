@@ -13,17 +13,16 @@ from sandboxx.config.settings import Settings
 from sandboxx.image import roots
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError, Overdue
-from sandboxx.sandbox.engines.base import PYTHON, START_SECONDS, Box, Engine, Limits, command
-from sandboxx.sandbox.engines.bubblewrap import cgroups, template
+from sandboxx.sandbox import bwrap
+from sandboxx.sandbox.engines.base import START_SECONDS, Box, Engine, Limits, command
+from sandboxx.sandbox.engines.bubblewrap import cgroups
 from sandboxx.sandbox.engines.bubblewrap.boxes import BubblewrapBox, ForkedBox, NoFork
 from sandboxx.sandbox.engines.bubblewrap.cgroups import Cgroup, Cgroups
-from sandboxx.sandbox.engines.bubblewrap.process import arguments, hiding_keys, outer_user, start
 from sandboxx.sandbox.engines.bubblewrap.template import Template
 from sandboxx.sandbox.session import Session
 
 # A limit on address space counts the libraries that the template has loaded for other formats.
 _LEAST_ADDRESS_SPACE_TO_FORK = 512 << 20
-_TEMPLATE = [*PYTHON, "from sandboxx_guest.runtime.template import main; main()"]
 _PROOF_SECONDS = 10
 
 log = logging.getLogger("sandboxx")
@@ -37,11 +36,12 @@ def proves_all_limits(limits: Limits) -> bool:
     program, echo = shutil.which("bwrap"), shutil.which("echo", path=os.defpath)
     if not (program and echo and (run := cgroups.create(limits))):
         return False
-    words = [*run.launcher, program, *arguments(Path("/")), echo, "0"]
+    words = [*run.launcher, program, *bwrap.arguments("/"), echo, "0"]
     with closing(run), suppress(OSError, EngineError, subprocess.TimeoutExpired):
         with run.take(limits).member_lists() as lists:
             nowhere = subprocess.DEVNULL
-            trial = start(words, stdin=nowhere, stdout=lists[0], stderr=nowhere, **outer_user())
+            streams = {"stdin": nowhere, "stdout": lists[0], "stderr": nowhere}
+            trial = bwrap.start(words, **streams, **bwrap.outer_user())
         with trial:
             try:
                 return not trial.wait(_PROOF_SECONDS)
@@ -151,21 +151,20 @@ class BubblewrapEngine(Engine):
 
     def _bubblewrap(self) -> list[str]:
         launcher = self._cgroups.launcher if self._cgroups else ()
-        return [*launcher, self._program, *arguments(self._root)]
+        return [*launcher, self._program, *bwrap.arguments(str(self._root))]
 
     def _start_one(
         self, limits: Limits, cgroup: Cgroup | None, lists: list[int], preload: bool
     ) -> Box:
         supervisor = command(preload=preload, address_space=limits.memory, threads=limits.pids)
-        words = [*self._bubblewrap(), *hiding_keys(), *supervisor, *map(str, lists)]
-        return BubblewrapBox(words, limits, cgroup, pass_fds=lists, **outer_user())
+        words = [*self._bubblewrap(), *bwrap.hiding_keys(), *supervisor, *map(str, lists)]
+        return BubblewrapBox(words, limits, cgroup, pass_fds=lists, **bwrap.outer_user())
 
     def _template(self) -> Template:
         if not self._templates or self._templates[-1].is_due:
             for old in self._templates:
                 old.retire()
-            user = outer_user()
-            new = Template([*self._bubblewrap(), *template.own_uid(user), *_TEMPLATE], **user)
+            new = Template([*self._bubblewrap(), *bwrap.template_command()])
             self._templates = [*(old for old in self._templates if old.is_running), new]
         return self._templates[-1]
 

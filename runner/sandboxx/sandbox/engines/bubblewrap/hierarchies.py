@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 CONTROLLERS = ("memory", "cpu", "pids")
 SYSTEMD = Path("/run/systemd/system")  # there while systemd runs the host
@@ -16,8 +16,7 @@ _SYSTEMD_SECONDS = 5
 _BUS_VARIABLES = ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     folders: Mapping[str, Path]  # by controller
     launcher: tuple[str, ...] = ()  # what must start a process that is to move itself there
     holder: "subprocess.Popen[bytes] | None" = None  # a scope of systemd's lasts as long as this

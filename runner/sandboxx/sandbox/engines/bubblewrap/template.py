@@ -1,18 +1,15 @@
 """The host's side of the warm template: a process inside bubblewrap that forks sandboxes."""
 
 import json
-import os
 import socket
-import subprocess
 import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import Future
-from typing import Any
 
 from sandboxx.model.errors import EngineError
+from sandboxx.sandbox import bwrap, head_start
 from sandboxx.sandbox.engines.base import Limits
-from sandboxx.sandbox.engines.bubblewrap import process
 from sandboxx.sandbox.engines.bubblewrap.boxes import ForkedBox
 
 # Its forks share one memory layout and one hash seed, so it is renewed after this many, or so long.
@@ -24,32 +21,26 @@ _QUIT_SECONDS = 2
 class Template:
     """It exits once it is retired and its last fork has ended, or when the host dies."""
 
-    def __init__(self, words: list[str], **options: Any) -> None:
+    def __init__(self, words: list[str]) -> None:
         self.has_forked = False
-        self._orders, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._forks = 0
         self._born = time.monotonic()
-        started: Future[subprocess.Popen[bytes]] = Future()
+        started: Future[head_start.Started] = Future()
 
         def keep() -> None:
             """Bubblewrap dies with the thread that started it, so this one stays to its end."""
-            nowhere = subprocess.DEVNULL
             try:
-                new = process.start(words, stdin=far_end, stdout=nowhere, stderr=nowhere, **options)
+                process, orders = head_start.take(words) or bwrap.start_template(words)
             except BaseException as error:
                 started.set_exception(error)
             else:
-                started.set_result(new)
-                new.wait()
+                started.set_result((process, orders))
+                process.wait()
 
         self._keeper = threading.Thread(target=keep, name="sandboxx-template", daemon=True)
-        try:
-            with far_end:
-                self._keeper.start()
-                self._process = started.result()
-        except BaseException:
-            self._orders.close()
-            raise
+        self._keeper.start()
+        self._process, orders = started.result()
+        self._orders = socket.socket(fileno=orders.detach())
 
     @property
     def is_running(self) -> bool:
@@ -90,8 +81,3 @@ class Template:
         self._keeper.join(_QUIT_SECONDS)
         self._process.kill()
         self._keeper.join()
-
-
-def own_uid(options: dict[str, Any]) -> list[str]:
-    """The template keeps its uid of the host, so that a fork's uid_map shows the real one."""
-    return ["--uid", str(options.get("user", os.geteuid()))]

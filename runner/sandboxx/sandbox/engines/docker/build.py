@@ -15,9 +15,9 @@ from docker import APIClient
 from docker.errors import NotFound
 
 from sandboxx.image import recipe, roots
+from sandboxx.image.places import NOBODY
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
-from sandboxx.sandbox.engines.base import NOBODY
 from sandboxx.sandbox.engines.docker import ownership
 from sandboxx.sandbox.engines.docker.container import remove
 from sandboxx.sandbox.engines.docker.daemon import SEE_LOG, Daemon, engine_errors

@@ -11,10 +11,11 @@ from typing import Any
 from docker.errors import APIError
 from docker.types import LogConfig, Ulimit
 
+from sandboxx.image.places import ENVIRONMENT, NOBODY
 from sandboxx.model.errors import EngineError
 from sandboxx.protocol.fields import Fields
 from sandboxx.protocol.frames import FrameDecoder
-from sandboxx.sandbox.engines.base import ENVIRONMENT, NOBODY, Box, Limits, command, within
+from sandboxx.sandbox.engines.base import Box, Limits, command, within
 from sandboxx.sandbox.engines.docker import ownership
 from sandboxx.sandbox.engines.docker.daemon import Daemon, engine_errors
 

@@ -1,6 +1,5 @@
 """The docker engine, which also drives Podman's socket and gVisor as a runtime."""
 
-import dataclasses
 import time
 from datetime import datetime
 from typing import Any
@@ -69,7 +68,7 @@ class DockerEngine(Engine):
 
     def launch(self, limits: Limits, *, preload: bool) -> Box:
         if limits.cpus > 1:  # more than the daemon has would be refused
-            limits = dataclasses.replace(limits, cpus=min(limits.cpus, self._daemon.info()["NCPU"]))
+            limits = limits._replace(cpus=min(limits.cpus, self._daemon.info()["NCPU"]))
         return DockerBox(self._daemon, self._image_id, limits, self._settings.runtime, preload)
 
     def describe(self) -> str:

@@ -1,12 +1,12 @@
-"""Starting bubblewrap."""
+"""Starting bubblewrap. It imports little, since `head_start` needs it before all else."""
 
+import _socket
 import os
 import subprocess
-from pathlib import Path
 from typing import Any
 
+from sandboxx.image.places import ENVIRONMENT, NOBODY, PYTHON
 from sandboxx.model.errors import EngineError
-from sandboxx.sandbox.engines.base import ENVIRONMENT, NOBODY
 
 _QUIT_SECONDS = 2
 # The kernel keeps these folders empty for others to be mounted on.
@@ -16,19 +16,20 @@ _MOUNT_POINTS = ("/proc/sys/fs/binfmt_misc", "/proc/fs/nfsd")
 def can_mount_proc() -> bool:
     """The kernel refuses a fresh /proc where a part of ours is covered, as in a container."""
     try:
-        lines = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
+        with open("/proc/self/mountinfo", errors="replace") as file:
+            lines = file.readlines()
     except OSError:
         return False
     places = (line.split()[4] for line in lines)
     return not any(p.startswith("/proc/") and not p.startswith(_MOUNT_POINTS) for p in places)
 
 
-def arguments(root: Path) -> list[str]:
+def arguments(root: str) -> list[str]:
     return [
         *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
         *("--unshare-cgroup-try", "--as-pid-1", "--die-with-parent", "--new-session"),
         *("--uid", str(NOBODY), "--gid", str(NOBODY), "--cap-drop", "ALL"),
-        *("--hostname", "sandboxx", "--ro-bind", str(root), "/", "--chdir", "/"),
+        *("--hostname", "sandboxx", "--ro-bind", root, "/", "--chdir", "/"),
         *(("--proc", "/proc") if can_mount_proc() else ()),
         *("--dev-bind", "/dev/null", "/dev/null", "--dev-bind", "/dev/urandom", "/dev/urandom"),
         *(word for pair in ENVIRONMENT.items() for word in ("--setenv", *pair)),
@@ -44,6 +45,25 @@ def hiding_keys() -> list[str]:
 def outer_user() -> dict[str, Any]:
     """Started by root, the sandbox's user would be root on the host, so root is dropped first."""
     return {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+def template_command() -> list[str]:
+    """The template keeps its uid of the host, so that a fork's uid_map shows the real one."""
+    uid = outer_user().get("user", os.geteuid())
+    return ["--uid", str(uid), *PYTHON, "from sandboxx_guest.runtime.template import main; main()"]
+
+
+def start_template(words: list[str]) -> "tuple[subprocess.Popen[bytes], _socket.socket]":
+    """With the socket for its orders."""
+    orders, far_end = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
+    streams = {"stdin": far_end, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    try:
+        return start(words, **streams, **outer_user()), orders
+    except BaseException:
+        orders.close()
+        raise
+    finally:
+        far_end.close()
 
 
 def start(words: list[str], **options: Any) -> "subprocess.Popen[bytes]":
