@@ -8,7 +8,7 @@ from pathlib import Path
 
 import documents
 from documents import SMALL_PDF, SMALL_PDF_END, ordinary
-from measuring import Bench, call, giving, interleaved, peak_memory, sandboxx
+from measuring import Bench, Work, call, giving, interleaved, peak_memory, sandboxx
 from sandboxx import Sandbox
 
 ENGINE = ("--engine", "bubblewrap")
@@ -84,14 +84,16 @@ def warm(bench: Bench) -> None:
 
 
 def structure(bench: Bench) -> None:
-    """The time for a PDF page with its structure, in a warm reader"""
-    files = (
-        sorted(bench.pdfs.rglob("*.pdf"))
-        if bench.pdfs
-        else [bench.write("20.pdf", ordinary.pdf(20))]
-    )
+    """The time for a PDF page with its structure, on one core"""
+    made = [] if bench.pdfs else [bench.write(f"pdfs/{n}.pdf", ordinary.pdf(1)) for n in range(50)]
+    files = sorted(bench.pdfs.rglob("*.pdf")) if bench.pdfs else made
+    call("pdfunite", *files, united := bench.folder / "united.pdf")
     with Sandbox(engine="bubblewrap", to="markdown", ocr="never", jobs=1) as sandbox:
-        results = [sandbox.extract(file) for file in (*files[:1] * 5, *files)][5:]
-    seconds = sum(attempt.seconds for result in results for attempt in result.attempts)
-    count = sum(len(result.pages) for result in results)
-    bench.target(f"ms a page, of {count}", 1000 * seconds / count, most=20)
+        count = len(sandbox.extract(united).pages)
+        works: dict[str, Work] = {
+            "warm": partial(sandbox.extract, united),
+            "fresh": lambda: list(map(sandbox.extract, files)),
+        }
+        took = interleaved(works, _ROUNDS)
+    bench.target(f"ms a page, of {count} in one reader", 1000 * took["warm"] / count, most=20)
+    bench.show("  with a fresh sandbox for each file", f"{1000 * took['fresh'] / count:.3g}")

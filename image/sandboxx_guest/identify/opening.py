@@ -45,7 +45,7 @@ def open_document(document: Document, out: Output) -> Document:
 
 def _is_flat_package(data: bytes) -> bool:
     head = data[:4096].replace(b"\0", b"")  # which is enough to see through UTF-16
-    return bool(re.match(_FLAT_PACKAGE, head, re.DOTALL))
+    return b"xmlPackage" in head and bool(re.match(_FLAT_PACKAGE, head, re.DOTALL))
 
 
 def _decrypted(document: Document, out: Output) -> Document:

@@ -40,8 +40,8 @@ def usual_leading(runs: list[list[Line]]) -> float:
         for a, b in pairwise(run)
         if len(a.text) > 30 and a.text[-1] not in _SENTENCE_ENDS and not b.text[:1].isupper()
     )
-    steps = Counter({step: count for step, count in steps.items() if 18 <= step <= 52})
-    return steps.most_common(1)[0][0] / 20 if steps else _SINGLE_SPACING
+    usual = [step for step in steps if 18 <= step <= 52]
+    return max(usual, key=steps.__getitem__) / 20 if usual else _SINGLE_SPACING
 
 
 def paragraphs(runs: list[list[Line]], leading: float) -> Iterator[list[Line]]:
