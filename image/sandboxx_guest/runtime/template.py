@@ -21,6 +21,7 @@ from sandboxx_guest.shared import wire
 
 _ORDERS = 0
 _MOST_DESCRIPTORS = 8
+_FEW_ORDERS = 10  # for these, reading samples would cost more than it saves
 
 
 class _Fork:
@@ -47,6 +48,7 @@ class _Template:
         self._orders = _socket.socket(fileno=_ORDERS)
         self._takes_orders = True
         self._is_fit = True
+        self._orders_taken = 0
         self._has_proc = os.path.exists("/proc/self")
         self._descriptors = 64  # a number above all that are open
         self._forks: dict[int, _Fork] = {}  # by each of a fork's two descriptors
@@ -78,7 +80,10 @@ class _Template:
             self._takes_orders = False
             return
         asked = json.loads(message)
-        if warming.load([*(warming.COMMON_FORMATS if asked["preload"] else ()), *asked["formats"]]):
+        names = [*(warming.COMMON_FORMATS if asked["preload"] else ()), *asked["formats"]]
+        self._orders_taken += 1
+        is_busy = self._orders_taken > _FEW_ORDERS
+        if warming.load(names) | (is_busy and warming.rehearse(names)):
             self._is_fit = warming.is_fit_to_fork()
         if not attached:  # it was only told what to load
             return

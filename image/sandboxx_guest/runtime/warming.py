@@ -10,12 +10,16 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from sandboxx_guest.runtime import inspection, kernel
+from sandboxx_guest.output.writer import WHOLE
+from sandboxx_guest.runtime import inspection, kernel, reading, samples
 from sandboxx_guest.shared import formats
 
 COMMON_FORMATS = ("pdf", "docx", "doc", "rtf", "xlsx", "xlsb", "xls", "pptx", "ppt", "odt")
 
+_READINGS = 10  # Python specialises a function's code after some calls
+
 _loaded: set[str] = set()
+_rehearsed: set[str] = set()
 
 
 def _modules(format_name: str) -> list[str]:
@@ -39,6 +43,21 @@ def load(format_names: Iterable[str]) -> bool:
     os.close(stdout)
     os.close(null)
     gc.freeze()  # or each fork's collector would touch, and so copy, every page
+    return True
+
+
+def rehearse(format_names: Iterable[str]) -> bool:
+    """Read the samples of these formats, once. Returns whether there were any new."""
+    if not (new := [n for n in format_names if n in formats.READERS and n not in _rehearsed]):
+        return False
+    _rehearsed.update(new)
+    for name in new:
+        job = {**WHOLE, "readers": {name: next(iter(formats.READERS[name]))}}
+        for sample in [samples.of_format(name)] * _READINGS:
+            with suppress(Exception):
+                reading.run(sample, job | {"password": None, "hint": ""}, lambda _: None)
+    gc.collect()
+    gc.freeze()
     return True
 
 

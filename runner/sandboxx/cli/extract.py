@@ -58,7 +58,7 @@ def _report_children(result: Result) -> None:
         terminal.say(f"{result.file}: and {more:,} more of the kind; --json lists them all")
 
 
-@options.with_settings(*options.READING)
+@options.with_settings(*options.READING, "jobs")
 def command(
     settings: Settings,
     file: options.File,

@@ -52,7 +52,7 @@ _FLAGS = {
     "queue": (_SERVER, "N", "Requests that may wait beyond --jobs.", "1000"),
     "spool": (_SERVER, "SIZE", "Disk for waiting uploads, and as much for answers.", "2GiB"),
     "client_timeout": (_SERVER, "TIME", "How far a slow client may fall behind.", "20s"),
-    "jobs": (_BULK, "N", "Documents at a time.", "what cores and memory allow"),
+    "jobs": (_BULK, "N", "Sandboxes that read at a time.", "what cores and memory allow"),
     "reuse": (_BULK, "N", "Documents that share a sandbox, in turn. Faster, and weaker.", "1"),
 }
 
