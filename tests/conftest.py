@@ -24,7 +24,7 @@ from support import commands, daemons, standins
 
 ENGINES = os.environ.get("SANDBOXX_TEST_ENGINES", "bubblewrap,docker,podman,gvisor").split(",")
 PR_SET_CHILD_SUBREAPER = 36
-SLOWEST_FILES = ("test_sweep.py", "test_api.py", "test_containerfile.py", "test_install.py")
+SLOWEST_FILES = ("test_sweep.py", "test_compose.py", "test_containerfile.py", "test_install.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

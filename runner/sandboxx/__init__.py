@@ -5,10 +5,10 @@ module of this package is internal.
 """
 
 import importlib
-from typing import TYPE_CHECKING
 
 from sandboxx._version import __version__
 
+TYPE_CHECKING = False  # importing `typing` for it would delay the sandbox's start
 if TYPE_CHECKING:
     from sandboxx.api import Sandbox, extract
     from sandboxx.async_api import AsyncSandbox

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sandboxx.cli import options, signals, terminal
-from sandboxx.config.settings import ServerSettings
+from sandboxx.config.server_settings import ServerSettings
 from sandboxx.model.errors import ConfigError
 from sandboxx.pipeline.extractor import Extractor
 from sandboxx.sandbox import engines

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, TypedDict
@@ -14,8 +14,8 @@ from sandboxx_guest.shared.formats import READERS
 ENGINES = ("auto", "docker", "bubblewrap")
 OUTPUTS = ("text", "markdown", "html")
 OCR_MODES = ("auto", "always", "never")
-_MIB = 1 << 20
-_DAY = 86_400
+MIB = 1 << 20
+DAY = 86_400
 
 
 class ReadOptions(TypedDict, total=False):
@@ -85,17 +85,17 @@ def _languages(value: object) -> str:
     return str(value)
 
 
-def _name(value: object) -> str:
+def parse_name(value: object) -> str:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in str(value):
         raise ValueError("expected a name")
     return str(os.fspath(value))
 
 
-def _path(value: object) -> Path:
-    return Path(os.path.expanduser(_name(value)))
+def parse_path(value: object) -> Path:
+    return Path(os.path.expanduser(parse_name(value)))
 
 
-def _setting(
+def setting(
     default: object, parse: Callable[[object], Any], least: float = 0, most: float = 0
 ) -> Any:
     return field(default=default, metadata={"parse": parse, "least": least, "most": most})
@@ -103,58 +103,42 @@ def _setting(
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    engine: str = _setting("auto", _one_of(ENGINES))
-    runtime: str | None = _setting(None, _name)
-    image: str | None = _setting(None, _name)
-    base: str | None = _setting(None, _name)
-    build: bool = _setting(True, units.switch)
-    memory: int = _setting(1024 * _MIB, units.size, 32 * _MIB, 1 << 50)
-    cpus: float = _setting(1.0, units.number, 0.01, 4096)
-    pids: int = _setting(64, units.count, 8, 1 << 20)
-    timeout: float = _setting(60.0, units.seconds, 0.001, _DAY)
-    attempts: int = _setting(3, units.count, 1, 100)
-    max_input: int = _setting(128 * _MIB, units.size, 1, 1 << 50)
-    max_text: int = _setting(128 * _MIB, units.size, 1, 1 << 50)
-    to: str = _setting("text", _one_of(OUTPUTS))
-    formats: tuple[str, ...] = _setting(tuple(READERS), _formats)
-    depth: int = _setting(8, units.count, 0, 64)
-    max_children: int = _setting(100_000, units.count, 0, 1 << 30)
-    max_unpacked: int = _setting(2048 * _MIB, units.size, 1, 1 << 50)
-    deadline: float = _setting(3600.0, units.seconds, 0.001, 30 * _DAY)
-    ocr: str = _setting("auto", _one_of(OCR_MODES))
-    ocr_language: str | None = _setting(None, _languages)
-    tessdata: Path | None = _setting(None, _path)
-    layout_max_pages: int = _setting(30, units.count, 1, 1 << 30)
-    layout_timeout: float = _setting(60.0, units.seconds, 0.001, _DAY)
-    layout_memory: int = _setting(4096 * _MIB, units.size, 32 * _MIB, 1 << 50)
-    cache: Path | None = _setting(None, _path)
-    cache_size: int = _setting(1024 * _MIB, units.size, 1, 1 << 50)
-    metrics_file: Path | None = _setting(None, _path)
-    jobs: int | None = _setting(None, units.count, 1, 1024)
-    reuse: int = _setting(1, units.count, 1, 1 << 30)
+    engine: str = setting("auto", _one_of(ENGINES))
+    runtime: str | None = setting(None, parse_name)
+    image: str | None = setting(None, parse_name)
+    base: str | None = setting(None, parse_name)
+    build: bool = setting(True, units.switch)
+    memory: int = setting(1024 * MIB, units.size, 32 * MIB, 1 << 50)
+    cpus: float = setting(1.0, units.number, 0.01, 4096)
+    pids: int = setting(64, units.count, 8, 1 << 20)
+    timeout: float = setting(60.0, units.seconds, 0.001, DAY)
+    attempts: int = setting(3, units.count, 1, 100)
+    max_input: int = setting(128 * MIB, units.size, 1, 1 << 50)
+    max_text: int = setting(128 * MIB, units.size, 1, 1 << 50)
+    to: str = setting("text", _one_of(OUTPUTS))
+    formats: tuple[str, ...] = setting(tuple(READERS), _formats)
+    depth: int = setting(8, units.count, 0, 64)
+    max_children: int = setting(100_000, units.count, 0, 1 << 30)
+    max_unpacked: int = setting(2048 * MIB, units.size, 1, 1 << 50)
+    deadline: float = setting(3600.0, units.seconds, 0.001, 30 * DAY)
+    ocr: str = setting("auto", _one_of(OCR_MODES))
+    ocr_language: str | None = setting(None, _languages)
+    tessdata: Path | None = setting(None, parse_path)
+    layout_max_pages: int = setting(30, units.count, 1, 1 << 30)
+    layout_timeout: float = setting(60.0, units.seconds, 0.001, DAY)
+    layout_memory: int = setting(4096 * MIB, units.size, 32 * MIB, 1 << 50)
+    cache: Path | None = setting(None, parse_path)
+    cache_size: int = setting(1024 * MIB, units.size, 1, 1 << 50)
+    metrics_file: Path | None = setting(None, parse_path)
+    jobs: int | None = setting(None, units.count, 1, 1024)
+    reuse: int = setting(1, units.count, 1, 1 << 30)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ServerSettings(Settings):
-    """Other commands pass over these in a file that they share with the server."""
-
-    host: str = _setting("127.0.0.1", _name)
-    port: int = _setting(9998, units.count, 0, 65535)
-    token_file: Path | None = _setting(None, _path)
-    allow_anonymous: bool = _setting(False, units.switch)
-    allow_layout: bool = _setting(False, units.switch)
-    queue: int = _setting(1000, units.count, 0, 1 << 20)
-    spool: int = _setting(2048 * _MIB, units.size, 1, 1 << 50)
-    client_timeout: float = _setting(20.0, units.seconds, 0.001, _DAY)
-
-
-_RULES = {item.name: item.metadata for item in fields(ServerSettings)}
-
-
-def _parse(name: str, value: object, where: str, known: Collection[str] = _RULES) -> object:
+def _parse(name: str, value: object, where: str, kind: type[Settings] = Settings) -> object:
+    known = kind.__dataclass_fields__
     if name not in known:
         raise ConfigError(f"{where} is no setting; the settings are {', '.join(known)}")
-    parse, least, most = _RULES[name].values()
+    parse, least, most = known[name].metadata.values()
     try:
         parsed = parse(value)
         if most and not least <= parsed <= most:
@@ -169,6 +153,8 @@ def _parse(name: str, value: object, where: str, known: Collection[str] = _RULES
 def _from_file(path: Path) -> dict[str, object]:
     import tomllib
 
+    from sandboxx.config.server_settings import ServerSettings
+
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -176,7 +162,10 @@ def _from_file(path: Path) -> dict[str, object]:
     except ValueError as error:
         raise ConfigError(f"config file {path} is not TOML in UTF-8: {error}") from None
     names = {key: key.replace("-", "_") for key in table}
-    return {name: _parse(name, table[key], f"{key} in {path}") for key, name in names.items()}
+    return {
+        name: _parse(name, table[key], f"{key} in {path}", ServerSettings)
+        for key, name in names.items()
+    }
 
 
 def load(
@@ -187,9 +176,9 @@ def load(
     kind: type[Settings] = Settings,
 ) -> Settings:
     """Settle every setting. None counts as not given; `spell` names an option in a message."""
-    values: dict[str, Any] = {n: _parse(n, value, n) for n, value in (defaults or {}).items()}
+    values: dict[str, Any] = {n: _parse(n, v, n, kind) for n, v in (defaults or {}).items()}
     if config := given.get("config") or os.environ.get("SANDBOXX_CONFIG"):
-        values |= _from_file(_path(config))
+        values |= _from_file(parse_path(config))
     own = [item.name for item in fields(kind)]
     for name in own:
         variable = f"SANDBOXX_{name.upper()}"
@@ -197,10 +186,10 @@ def load(
         if os.environ.get(variable, "").startswith("tcp://") and name == "port":
             continue
         if os.environ.get(variable) and given.get(name) is None:
-            values[name] = _parse(name, os.environ[variable], variable)
+            values[name] = _parse(name, os.environ[variable], variable, kind)
     for name, value in given.items():
         if value is not None and name != "config":
-            values[name] = _parse(name, value, spell(name), own)
+            values[name] = _parse(name, value, spell(name), kind)
     return kind(**{name: values[name] for name in own if name in values})
 
 

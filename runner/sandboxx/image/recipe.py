@@ -48,8 +48,9 @@ def digest() -> str:
     """The readers' version: it changes with the guest's code and with the lock."""
     content = hashlib.sha256()
     for name, path in _paths().items():
-        with open(path, "rb", buffering=0) as file:
-            content.update(b"%b\0%b\0" % (os.fsencode(name), file.read()))
+        file = os.open(path, os.O_RDONLY)
+        content.update(b"%b\0%b\0" % (os.fsencode(name), os.read(file, os.fstat(file).st_size)))
+        os.close(file)
     return content.hexdigest()[:16]
 
 

@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sandboxx.model.errors import ConfigError
@@ -29,8 +30,11 @@ _INSTALL = {
 
 def _models_in(folder: Path) -> list[Path]:
     """Some distributions keep the models for whole scripts in a folder of their own."""
-    paths = (*folder.glob("script/*.traineddata"), *folder.glob("*.traineddata"))
-    by_name = {path.name: path for path in paths if os.path.isfile(path)}
+    by_name: dict[str, Path] = {}
+    for place in (folder / "script", folder):
+        with suppress(OSError), os.scandir(place) as entries:
+            models = (e for e in entries if e.name.endswith(".traineddata") and e.is_file())
+            by_name |= {entry.name: Path(entry) for entry in models}
     return [by_name[name] for name in sorted(by_name)]
 
 

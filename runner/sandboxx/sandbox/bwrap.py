@@ -1,12 +1,17 @@
 """Starting bubblewrap. It imports little, since `head_start` needs it before all else."""
 
+from __future__ import annotations
+
 import _socket
 import os
 import subprocess
-from typing import Any
 
 from sandboxx.image.places import ENVIRONMENT, NOBODY, PYTHON
 from sandboxx.model.errors import EngineError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _QUIT_SECONDS = 2
 # The kernel keeps these folders empty for others to be mounted on.
@@ -53,7 +58,7 @@ def template_command() -> list[str]:
     return ["--uid", str(uid), *PYTHON, "from sandboxx_guest.runtime.template import main; main()"]
 
 
-def start_template(words: list[str]) -> "tuple[subprocess.Popen[bytes], _socket.socket]":
+def start_template(words: list[str]) -> tuple[subprocess.Popen[bytes], _socket.socket]:
     """With the socket for its orders."""
     orders, far_end = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
     streams = {"stdin": far_end, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -66,7 +71,7 @@ def start_template(words: list[str]) -> "tuple[subprocess.Popen[bytes], _socket.
         far_end.close()
 
 
-def start(words: list[str], **options: Any) -> "subprocess.Popen[bytes]":
+def start(words: list[str], **options: Any) -> subprocess.Popen[bytes]:
     """It dies with the thread that calls this."""
     try:
         # In a session of its own, a terminal's Ctrl-C reaches the host alone, which cleans up.
@@ -75,7 +80,7 @@ def start(words: list[str], **options: Any) -> "subprocess.Popen[bytes]":
         raise EngineError(f"bubblewrap cannot be started: {error.strerror}") from None
 
 
-def finish(process: "subprocess.Popen[bytes]") -> int:
+def finish(process: subprocess.Popen[bytes]) -> int:
     """For one that has been told to quit. A kill would leave its child for init to reap."""
     try:
         status = process.wait(_QUIT_SECONDS)

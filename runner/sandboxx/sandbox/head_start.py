@@ -18,15 +18,18 @@ Started = tuple[subprocess.Popen[bytes], _socket.socket]
 _started: dict[tuple[str, ...], Started] = {}
 
 
+def _newest_root() -> str:
+    with os.scandir(places.home()) as entries:
+        roots = [entry for entry in entries if entry.name.startswith("root-")]
+    return max(roots, key=lambda root: root.stat().st_ctime).path
+
+
 def begin(format_name: str) -> None:
     """Call it from the main thread, since bubblewrap dies with the thread that started it."""
     with suppress(OSError, ValueError, StopIteration, EngineError):
-        with os.scandir(places.home()) as entries:
-            roots = [entry for entry in entries if entry.name.startswith("root-")]
-        newest = max(roots, key=lambda root: root.stat().st_ctime)
         paths = (os.path.join(folder, "bwrap") for folder in os.get_exec_path())
         program = next(path for path in paths if os.access(path, os.X_OK))
-        words = [program, *bwrap.arguments(newest.path), *bwrap.template_command()]
+        words = [program, *bwrap.arguments(_newest_root()), *bwrap.template_command()]
         _, orders = _started[tuple(words)] = bwrap.start_template(words)
         orders.send(b'{"formats": ["%b"], "preload": false}' % format_name.encode())
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from sandboxx import Sandbox, extract
+from sandboxx.sandbox import bwrap, head_start
 from sandboxx.sandbox.engines.bubblewrap import template
 from support.commands import EXAMPLES, sandboxes, wait_until
-from support.standins import SECRET, searcher
+from support.standins import SECRET, real_root, searcher
 
 NAMESPACES = ("user", "pid", "mnt", "ipc", "uts", "net")
 MARK = "__import__('threading').Thread(target=hang, daemon=True).start()"
@@ -137,3 +138,18 @@ def test_where_it_cannot_fork_each_sandbox_is_a_bubblewrap(variant_image):
     with variant_image(append={"runtime/kernel.py": denied}), Sandbox() as sandbox:
         results = [sandbox.extract(EXAMPLES / "invoice.pdf") for _ in range(2)]
     assert [(r.text, len(r.attempts)) for r in results] == [(forked.text, 1)] * 2
+
+
+@pytest.mark.parametrize(("guessed", "starts"), [("the image", 1), ("another", 2)])
+def test_a_head_start_is_taken_only_for_the_same_image(monkeypatch, tmp_path, guessed, starts):
+    root = real_root() if guessed == "the image" else tmp_path / "root-other"
+    root.mkdir(exist_ok=True)
+    commands, start = [], bwrap.start_template
+    monkeypatch.setattr(bwrap, "start_template", lambda w: commands.append(w) or start(w))
+    monkeypatch.setattr(head_start, "_newest_root", lambda: str(root))
+    head_start.begin("pdf")
+    try:
+        assert extract(EXAMPLES / "invoice.pdf").text.startswith("Rechnung")
+    finally:
+        head_start.end()
+    assert len(commands) == starts and str(real_root()) in commands[-1]
