@@ -7,8 +7,10 @@ import sys
 from sandboxx.sandbox import head_start
 from sandboxx_guest.shared.formats import READERS
 
-_FLAGS_AGAINST = ("--cache", "--config", "--image", "--runtime", "--base", "--help", "docker")
-_VARIABLES_AGAINST = ("SANDBOXX_CACHE", "SANDBOXX_CONFIG", "SANDBOXX_IMAGE", "DOCKER_HOST")
+# With one of these, the image or the reader may be another, or none may be needed.
+_SETTINGS_AGAINST = ("cache", "config", "image", "runtime", "base", "formats")
+_WORDS_AGAINST = (*(f"--{name}" for name in _SETTINGS_AGAINST), "--help", "docker")
+_VARIABLES_AGAINST = (*(f"SANDBOXX_{name.upper()}" for name in _SETTINGS_AGAINST), "DOCKER_HOST")
 
 
 def _may_take_a_template(arguments: list[str]) -> bool:
@@ -16,7 +18,7 @@ def _may_take_a_template(arguments: list[str]) -> bool:
     if sys.platform != "linux" or arguments[:1] not in (["extract"], ["probe"]):
         return False
     words = [os.environ.get("SANDBOXX_ENGINE"), *(w for a in arguments for w in a.split("=", 1))]
-    if any(flag in words for flag in _FLAGS_AGAINST) or any(map(os.getenv, _VARIABLES_AGAINST)):
+    if any(word in words for word in _WORDS_AGAINST) or any(map(os.getenv, _VARIABLES_AGAINST)):
         return False
     return not (os.geteuid() and os.path.exists("/run/systemd/system"))
 

@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import traceback
 from pathlib import Path
 
@@ -93,6 +94,20 @@ def fork_bomb():
 def unconfined():
     assert Daemon().has_security_option("name=seccomp,profile=unconfined")
     return doctor()
+
+
+def alone():
+    """The command gets its limits where it has a cgroup to itself, as in a container."""
+    scope = ["systemd-run", "--scope", "--quiet", "--property=Delegate=yes"]
+    command = [*scope, sys.executable, "-m", "sandboxx", "extract", EXAMPLES / "notes.odt"]
+    # Without systemd-run on its path it can ask for no other scope.
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        os.symlink(shutil.which("bwrap"), f"{folder}/bwrap")
+        command[4:4] = ["env", f"PATH={folder}"]
+        done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    return "in a delegated cgroup, it did not fall back on rlimits"
 
 
 def advice():

@@ -23,6 +23,7 @@ _RECOVERED = (
 )
 _NEVER_CAME = "damaged", "no reader gave these pages"
 _BATCH = 1 << 16
+_CLEANED_AWAY = 300  # the blanks and tabs that a cut may leave at a page's end
 _MOST_MARKUP = 12  # characters for one of text, in a long stretch
 
 
@@ -137,7 +138,8 @@ class Assembly:
     def _add_page(self, page: PageText, spool: Spool) -> int:
         """Returns where it starts. Markup counts too, so a cut page takes a few tries to fit."""
         renderer, length = self._renderer, page.length
-        self.is_cut = page.cut and not self._files  # a child's word does not end its siblings
+        # A child's word alone does not end its siblings.
+        self.is_cut = page.cut and (not self._files or length + _CLEANED_AWAY >= self.room)
         while length or renderer.page_opening:
             start, room = self.length + len(self._gap), self.room - len(self._gap)
             if length <= room:

@@ -27,6 +27,7 @@ _TICK_SECONDS = 0.1
 _SIGNALS = {4: "illegal instruction", 6: "aborted", 9: "killed", 11: "segmentation fault or abort"}
 # At its limit, a cgroup may evict a reader's code and read it back for ever, and never kill it.
 _FULL, _STARVED_FAULTS, _STARVED_REPORTS = 0.9, 20, 4
+_FAR_ABOVE_SHARED = 256 << 20  # a reader's memory includes libraries that its cgroup does not count
 _HEAD = 256  # of a reader's records: room for the first two
 _CONFINED = wire.HEADER.pack(wire.CONFINED, 0)
 
@@ -191,7 +192,7 @@ class Session:
         if is_running:
             now.memory = fields.integer("memory", 0, 1 << 50)
             now.major_faults = fields.integer("major_faults", 0, 1 << 50)
-            is_full = now.memory >= _FULL * self.limits.memory
+            is_full = now.memory >= _FULL * max(self.limits.memory, _FAR_ABOVE_SHARED)
             if is_full and now.major_faults - last.major_faults >= _STARVED_FAULTS:
                 now.starved = last.starved + 1
 

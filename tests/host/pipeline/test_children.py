@@ -1,5 +1,6 @@
 """Files inside files, with stand-in readers in real sandboxes."""
 
+import gzip
 import hashlib
 import json
 import time
@@ -92,6 +93,12 @@ def test_a_child_that_claims_a_cut_costs_no_sibling(sandbox):
     result = sandbox.extract(holding("top", liar=made(liar), c=holding("C")))
     assert (names(result), result.text[-1], result.truncated) == (["liar", "c"], "C", True)
     assert list(map(codes, result.children)) == [["truncated"], []]
+
+
+def test_a_cut_at_blanks_is_put_down_to_the_limit(sandbox):
+    for most in range(106, 112):
+        result = sandbox.extract(gzip.compress(b"hello world of words\n\n" * 99), max_text=most)
+        assert "raise --max-text" in result.warnings[-1].message
 
 
 def test_a_retry_sends_no_child_twice(sandbox):

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from sandboxx.sandbox import head_start
+
 CONTROLLERS = ("memory", "cpu", "pids")
 SYSTEMD = Path("/run/systemd/system")  # there while systemd runs the host
 _LEAF = "sandboxx-host"
@@ -143,6 +145,9 @@ def find() -> Place | None:
         return own if writable else None
     folder = own.folders["memory"]
     with suppress(OSError):
-        if writable and _is_ours_to_divide(folder) and _divide(folder, os.getpid()):
-            return own
+        if writable and _is_ours_to_divide(folder):
+            if not _lists_all(folder / "cgroup.subtree_control"):
+                head_start.end()  # its processes are in this cgroup too
+            if _divide(folder, os.getpid()):
+                return own
     return _scope()
