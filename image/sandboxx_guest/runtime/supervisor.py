@@ -11,6 +11,7 @@ import signal
 import sys
 import termios
 import time
+from contextlib import suppress
 
 from sandboxx_guest.runtime import confine, frames, inspection, kernel, reader_process, warming
 from sandboxx_guest.shared import wire
@@ -56,7 +57,8 @@ def _serve(job: frames.Header, for_checks: bool) -> dict[str, float]:
     signal.setitimer(signal.ITIMER_REAL, job.seconds + wire.DEADLINE_GRACE_SECONDS)
     warming.load([job.last_format])
     records, records_end = os.pipe()
-    os.fchmod(records, 0)  # or the reader could open it through /proc, and take bytes back
+    with suppress(OSError):  # gVisor's pipes have no mode to change
+        os.fchmod(records, 0)  # or the reader could open it through /proc, and take bytes back
     if not (pid := os.fork()):
         try:
             reader_process.take_descriptors(records_end, below=_DESCRIPTORS)

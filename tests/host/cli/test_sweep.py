@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from generators import DOCUMENTS
 from sandboxx.model.errors import ConfigError
 from sandboxx.sweep.manifest import parse_findings
 from support.batches import JUNK, fill, pdf, zipped
@@ -110,6 +109,8 @@ def corpus(tmp_path_factory):
 def test_every_hostile_document_ends_as_the_manifest_says(main_engine, corpus, tmp_path):
     manifest = CORPUS / "manifest.toml"
     tables = re.split(r'(?m)^(?=\[")', manifest.read_text())[1:]
+    if main_engine == "docker":  # `just sweep --engine docker` takes them all
+        tables = tables[::4]
     misses = {}
     for ordinary, seconds in ((False, 15), (True, 60)):  # those that spin need not spin for long
         chosen = "".join(table for table in tables if table.startswith('["ordinary-') == ordinary)
@@ -121,4 +122,4 @@ def test_every_hostile_document_ends_as_the_manifest_says(main_engine, corpus, t
         done = run("sweep", folder, *flags, timeout=600)
         misses |= {row["file"]: row["miss"] for row in done.json["files"]}
         assert done.err == ""
-    assert misses == dict.fromkeys(DOCUMENTS)
+    assert misses == dict.fromkeys(tomllib.loads("".join(tables)))

@@ -1,7 +1,5 @@
 """The plan alone: facts in, the next step out."""
 
-from dataclasses import replace
-
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -26,7 +24,7 @@ def ocr_run(outcome, stopped_at, delivering=False):
 
 def test_scans_are_shared_evenly_a_few_pages_at_a_time():
     assert next_step(SCAN, SETTINGS).parts == (((1, 10),), ((11, 20),), ((21, 30),))
-    assert [part[0][0] for part in next_step(replace(SCAN, cores=2), SETTINGS).parts] == [
+    assert [part[0][0] for part in next_step(SCAN._replace(cores=2), SETTINGS).parts] == [
         1,
         9,
         17,
@@ -36,14 +34,14 @@ def test_scans_are_shared_evenly_a_few_pages_at_a_time():
 
 def test_a_failure_costs_the_page_that_it_stopped_at():
     runs = [ocr_run("oom", 2, True), ocr_run("timeout", 3), ocr_run("timeout", 5, True)]
-    facts = replace(SCAN, scans=range(2, 7), runs=runs)
+    facts = SCAN._replace(scans=range(2, 7), runs=runs)
     assert next_step(facts, SETTINGS).parts == (((4, 6),),)
     assert lost_to_ocr(runs, facts.scans) == {2: Verdict("oom"), 3: Verdict("timeout")}
 
 
 def test_a_refusal_or_the_deadline_ends_ocr_and_keeps_the_result():
-    assert next_step(replace(SCAN, runs=[ocr_run("unsupported", 1)]), SETTINGS) == Verdict("ok")
-    assert next_step(replace(SCAN, in_time=False), SETTINGS) == Verdict("ok")
+    assert next_step(SCAN._replace(runs=[ocr_run("unsupported", 1)]), SETTINGS) == Verdict("ok")
+    assert next_step(SCAN._replace(in_time=False), SETTINGS) == Verdict("ok")
 
 
 @given(st.data(), st.booleans(), st.sampled_from([(), ranges.ALL]))

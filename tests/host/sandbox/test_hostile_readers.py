@@ -120,7 +120,7 @@ def test_host_memory_with_the_longest_names_of_children(docker_engine, standin, 
         pages("top")
     """
     (tmp_path / "in").write_bytes(standin(code))
-    code, peak = exit_code_and_peak(tmp_path / "in", "--max-text", 1000)
+    code, peak = exit_code_and_peak(tmp_path / "in", "--max-text", "1000")
     assert code == 0 and peak < 100e6
 
 
@@ -156,4 +156,4 @@ def test_host_memory_with_the_most_that_a_reader_can_send(
     (tmp_path / "in").write_bytes(standin(code))
     for pages in asked:
         code, peak = exit_code_and_peak(tmp_path / "in", "--cache", tmp_path, "--pages", pages)
-        assert code == 0 and peak < 350e6
+        assert code == 0 and peak < 100e6 + 6 * (16 << 20), peak
