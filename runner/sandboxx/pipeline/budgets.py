@@ -7,7 +7,7 @@ from sandboxx.model.content import Attachment
 from sandboxx.model.errors import TooMuchUnpacked
 from sandboxx.model.units import show_size
 
-_ROOM_FOR_WAITING = 48 << 20  # 100,000 children with names of 250 letters
+_ROOM_FOR_WAITING = 32 << 20  # 100,000 children with names of 85 letters
 
 
 class Unpacked:
@@ -34,9 +34,9 @@ class Unpacked:
 class Waiting:
     """The host's memory for the children that are listed and not yet read. Safe across threads."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_text: int) -> None:
         self.ran_out = False
-        self._left = _ROOM_FOR_WAITING
+        self._left = _ROOM_FOR_WAITING + max_text // 8  # names become part of the text
         self._lock = threading.Lock()
 
     def admit(self, child: Attachment) -> bool:

@@ -195,7 +195,7 @@ class Extractor:
             max_children=settings.max_children,
         )
         lease = Lease(self.pool, shared=self.engine == "docker")
-        budgets = Unpacked(settings.max_unpacked), Waiting()
+        budgets = Unpacked(settings.max_unpacked), Waiting(settings.max_text)
         runner = JobRunner(
             settings, lease, request.deadline.within(), *budgets, self._running, request.on_job
         )
