@@ -38,7 +38,8 @@ def _comparable(output: str) -> dict[str, object]:
     results = [json.loads(line) for line in output.split("\n")[:-1]]
     for result in results:
         result["engine"] = None
-        result["attempts"] = [(a["reader"], a["outcome"]) for a in result["attempts"]]
+        for file in (result, *result["children"]):
+            file["attempts"] = [(a["reader"], a["outcome"]) for a in file["attempts"]]
     return {result["file"]: result for result in results}
 
 

@@ -23,8 +23,7 @@ def _may_take_a_template(arguments: list[str]) -> bool:
     return not (os.geteuid() and os.path.exists("/run/systemd/system"))
 
 
-def main() -> None:
-    gc.disable()  # until the command's modules are loaded, none of which is garbage
+def _run() -> int:
     try:
         if _may_take_a_template(sys.argv[1:]):
             endings = (argument.rpartition(".")[2].lower() for argument in sys.argv[2:])
@@ -32,10 +31,20 @@ def main() -> None:
 
         from sandboxx import cli
 
-        cli.main()
+        return cli.run()
     finally:
         head_start.end()
-        gc.freeze()  # or the interpreter's exit would search it all for cycles
+
+
+def main() -> None:
+    gc.disable()  # until the command's modules are loaded, none of which is garbage
+    status = _run()
+    if sys.argv[1:2] == ["extract"] and not status:
+        if sys.stdout:
+            sys.stdout.flush()
+        os._exit(status)  # all is closed, and taking the modules apart would only cost time
+    gc.freeze()
+    sys.exit(status)
 
 
 if __name__ == "__main__":

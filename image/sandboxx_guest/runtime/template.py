@@ -6,7 +6,6 @@ reports, whose closing by the host kills that sandbox. With no host and no sandb
 """
 
 import _socket  # `socket` takes longer to import than a fork does to start
-import gc
 import json
 import math
 import os
@@ -143,6 +142,5 @@ def main() -> None:
     confine.filter_for(1)  # read once, for all forks
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    gc.freeze()
     _Template().serve()
     os._exit(0)

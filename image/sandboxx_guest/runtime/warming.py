@@ -36,6 +36,7 @@ def load(format_names: Iterable[str]) -> bool:
     _loaded.update(new)
     stdout, null = os.dup(1), os.open(os.devnull, os.O_WRONLY)
     os.dup2(null, 1)  # libraries print to it
+    gc.disable()
     for module in (module for name in new for module in _modules(name)):
         with suppress(Exception):  # the reader that needs it fails in the same way, and says so
             importlib.import_module(module)
@@ -43,6 +44,7 @@ def load(format_names: Iterable[str]) -> bool:
     os.close(stdout)
     os.close(null)
     gc.freeze()  # or each fork's collector would touch, and so copy, every page
+    gc.enable()
     return True
 
 

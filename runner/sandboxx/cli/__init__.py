@@ -6,7 +6,7 @@ import importlib
 import os
 import sys
 import traceback
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -96,7 +96,8 @@ def _report_unexpected(error: Exception) -> Exit:
     return Exit.BUG
 
 
-def main() -> NoReturn:
+def run() -> int:
+    """Returns the exit code."""
     try:
         signals.install()
         terminal.set_up()
@@ -109,4 +110,4 @@ def main() -> NoReturn:
     except Exception as error:
         status = _report_unexpected(error)
     signals.ignore()
-    sys.exit(status)
+    return status

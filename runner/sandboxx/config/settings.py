@@ -103,6 +103,8 @@ def setting(
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """Each field is also a flag, a variable, a key of the file and a keyword of the library."""
+
     engine: str = setting("auto", _one_of(ENGINES))
     runtime: str | None = setting(None, parse_name)
     image: str | None = setting(None, parse_name)

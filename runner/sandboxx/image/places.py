@@ -4,6 +4,11 @@ import os
 
 NOBODY = 65534
 PYTHON = ("/opt/python/bin/python3", "-BXutf8", "-c")
+# Imports make no garbage, so the collector waits for `main`.
+STARTING = (
+    "import gc; gc.disable(); from sandboxx_guest.runtime.{} import main;"
+    " gc.freeze(); gc.enable(); main()"
+)
 # One malloc arena and one worker, or threads eat the address space.
 ENVIRONMENT = {"LD_LIBRARY_PATH": "/lib", "MALLOC_ARENA_MAX": "1", "TOKIO_WORKER_THREADS": "1"}
 

@@ -12,6 +12,8 @@ Extent = tuple[int, int]  # an offset in a spool, and a size
 
 @dataclass(slots=True)
 class PageText:
+    """One page, by its places in a spool."""
+
     number: int
     label: str | None
     reader: str

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sandboxx.model.errors import Cancelled, Overdue
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Deadline:
     """With no arguments it never passes. Safe across threads."""
 

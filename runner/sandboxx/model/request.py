@@ -7,7 +7,7 @@ from sandboxx.model import ranges
 from sandboxx.model.deadline import Deadline
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Request:
     """With no `pages` at all, they are only counted."""
 

@@ -17,8 +17,10 @@ NO_TEXT = "no_text_layer"
 _DISAGREEMENT = "damaged", "the readers do not agree on the number of pages"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Progress:
+    """Jobs that run side by side hold `lock` to change it."""
+
     wanted: ranges.Ranges
     max_text: int
 

@@ -24,7 +24,7 @@ _NOT_ALL_READ = Notice(
 )
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class _Holder:
     """A file whose children are still to come. It keeps their bytes until the last is done."""
 
@@ -34,16 +34,20 @@ class _Holder:
     waiting: int
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class _Node:
+    """A child that waits for its place in the result."""
+
     attachment: Attachment
     holder: _Holder
     progress: Progress | None = None
     reading: Future[None] | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Tree:
+    """For one reading of one document."""
+
     context: Context
     root: Progress
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from sandboxx.model import ranges
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Job:
+    """It is sent as JSON, ahead of the document."""
+
     readers: Mapping[str, str]  # the reader for each format that may be read
     pages: ranges.Ranges = ranges.ALL
     exact: bool = False  # each of these pages is known to exist

@@ -6,7 +6,7 @@ import _socket
 import os
 import subprocess
 
-from sandboxx.image.places import ENVIRONMENT, NOBODY, PYTHON
+from sandboxx.image.places import ENVIRONMENT, NOBODY, PYTHON, STARTING
 from sandboxx.model.errors import EngineError
 
 TYPE_CHECKING = False
@@ -55,7 +55,7 @@ def outer_user() -> dict[str, Any]:
 def template_command() -> list[str]:
     """The template keeps its uid of the host, so that a fork's uid_map shows the real one."""
     uid = outer_user().get("user", os.geteuid())
-    return ["--uid", str(uid), *PYTHON, "from sandboxx_guest.runtime.template import main; main()"]
+    return ["--uid", str(uid), *PYTHON, STARTING.format("template")]
 
 
 def start_template(words: list[str]) -> tuple[subprocess.Popen[bytes], _socket.socket]:

@@ -17,7 +17,7 @@ from support.batches import JUNK, by_file, fill, pdf, texts_in
 # The real command, which kills itself at the second call of a function of its own.
 KILLED = """
 import os, pkgutil, sys
-from sandboxx.cli import main
+from sandboxx.__main__ import main
 
 holder, _, name = sys.argv.pop(1).rpartition(".")
 holder, calls = pkgutil.resolve_name(holder), []

@@ -16,7 +16,7 @@ PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 24, 1, 2
 # The real command, which kills itself as SQLite starts the n-th statement that holds some words.
 KILLED = """
 import os, sqlite3, sys
-from sandboxx.cli import main
+from sandboxx.__main__ import main
 
 words, left = sys.argv.pop(1), int(sys.argv.pop(1))
 

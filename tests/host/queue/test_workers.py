@@ -282,7 +282,12 @@ def test_usage_errors(broker, arguments, said):
 @pytest.mark.parametrize("arguments", [["batch", "."], ["worker", "--root", "."]])
 def test_without_the_extra(broker, arguments):
     code = "import sys; sys.modules.update(celery=None, kombu=None, redis=None, amqp=None)"
-    command = [sys.executable, "-c", f"{code}; from sandboxx.cli import main; main()", *arguments]
+    command = [
+        sys.executable,
+        "-c",
+        f"{code}; from sandboxx.__main__ import main; main()",
+        *arguments,
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr.count("\n")) == (64, 1)
     assert "pip install '.[queue]'" in done.stderr

@@ -41,7 +41,7 @@ def test_it_does_not_start(flags, words):
 
 def test_without_the_extra_it_says_how_to_install_it():
     hide = "sys.modules.update(dict.fromkeys(['fastapi', 'starlette', 'uvicorn']))"
-    script = f"import sys; {hide}; from sandboxx.cli import main; main()"
+    script = f"import sys; {hide}; from sandboxx.__main__ import main; main()"
     finished = subprocess.run(
         [sys.executable, "-c", script, "serve"], capture_output=True, text=True
     )

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
 
 from sandboxx.config.settings import Settings
-from sandboxx.image.places import PYTHON
+from sandboxx.image.places import PYTHON, STARTING
 from sandboxx.model.deadline import Deadline
 from sandboxx.model.errors import EngineError
 from sandboxx.protocol.fields import Fields
@@ -16,9 +16,8 @@ START_SECONDS = 60
 
 def command(*, preload: bool, address_space: int = 0, threads: int = 0) -> list[str]:
     """The supervisor's command line. It sets these rlimits where no cgroup does the work."""
-    start = "from sandboxx_guest.runtime.supervisor import main; main()"
     arguments = (int(preload), address_space, threads)
-    return [*PYTHON, start, *map(str, arguments)]
+    return [*PYTHON, STARTING.format("supervisor"), *map(str, arguments)]
 
 
 class Limits(NamedTuple):

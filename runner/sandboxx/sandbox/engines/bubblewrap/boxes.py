@@ -1,9 +1,9 @@
 """The two kinds of sandbox: a bubblewrap of its own, and a fork of the template."""
 
+import _socket  # `socket` takes as long to import as a sandbox does to fork
 import os
 import select
 import signal
-import socket
 import subprocess
 import time
 from contextlib import suppress
@@ -107,7 +107,7 @@ class ForkedBox(_LocalBox):
         try:
             opened += os.pipe()
             opened += os.pipe()
-            self._reports, far_reports = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            self._reports, far_reports = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
         except OSError:
             for descriptor in opened:
                 os.close(descriptor)
@@ -161,7 +161,7 @@ class ForkedBox(_LocalBox):
         if self._reports.fileno() < 0:
             return
         with suppress(OSError):
-            self._reports.shutdown(socket.SHUT_WR)
+            self._reports.shutdown(_socket.SHUT_WR)
         give_up = time.monotonic() + _KILL_SECONDS
         while not self._is_gone and self._has_report(max(give_up - time.monotonic(), 0)):
             self._report()

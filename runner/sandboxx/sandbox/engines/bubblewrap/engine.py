@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import selectors
 import shutil
 import subprocess
 import threading
@@ -37,14 +38,17 @@ def proves_all_limits(limits: Limits) -> bool:
     if not (program and echo and (run := cgroups.create(limits))):
         return False
     words = [*run.launcher, program, *bwrap.arguments("/"), echo, "0"]
-    with closing(run), suppress(OSError, EngineError, subprocess.TimeoutExpired):
+    with closing(run), suppress(OSError, EngineError):
         with run.take(limits).member_lists() as lists:
-            nowhere = subprocess.DEVNULL
-            streams = {"stdin": nowhere, "stdout": lists[0], "stderr": nowhere}
+            streams = {"stdin": subprocess.DEVNULL, "stdout": lists[0], "stderr": subprocess.PIPE}
             trial = bwrap.start(words, **streams, **bwrap.outer_user())
         with trial:
             try:
-                return not trial.wait(_PROOF_SECONDS)
+                assert trial.stderr
+                # It waits for the pipe, since `wait` with a time limit sleeps in growing steps.
+                with selectors.PollSelector() as ended:
+                    ended.register(trial.stderr, selectors.EVENT_READ)
+                    return bool(ended.select(_PROOF_SECONDS)) and not trial.wait()
             finally:
                 trial.kill()
     return False

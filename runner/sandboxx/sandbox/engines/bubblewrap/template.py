@@ -1,7 +1,8 @@
 """The host's side of the warm template: a process inside bubblewrap that forks sandboxes."""
 
+import _socket
 import json
-import socket
+import struct
 import threading
 import time
 from collections.abc import Iterable
@@ -39,8 +40,7 @@ class Template:
 
         self._keeper = threading.Thread(target=keep, name="sandboxx-template", daemon=True)
         self._keeper.start()
-        self._process, orders = started.result()
-        self._orders = socket.socket(fileno=orders.detach())
+        self._process, self._orders = started.result()
 
     @property
     def is_running(self) -> bool:
@@ -64,8 +64,11 @@ class Template:
         self._forks += 1
         asked = {"address_space": limits.memory, "threads": limits.pids}
         message = json.dumps(asked | {"formats": list(formats), "preload": preload})
+        passed = b"".join(struct.pack("i", number) for number in (*box.far_ends, *member_lists))
         try:
-            socket.send_fds(self._orders, [message.encode()], [*box.far_ends, *member_lists])
+            self._orders.sendmsg(
+                [message.encode()], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, passed)]
+            )
         except ConnectionError:
             pass  # the box finds that nobody is at the far end
         except OSError as error:
@@ -73,7 +76,7 @@ class Template:
 
     def retire(self) -> None:
         if self._orders.fileno() >= 0:
-            self._orders.shutdown(socket.SHUT_WR)  # a fork of the host may hold the socket too
+            self._orders.shutdown(_socket.SHUT_WR)  # a fork of the host may hold the socket too
             self._orders.close()
 
     def close(self) -> None:
