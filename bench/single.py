@@ -27,7 +27,8 @@ def extract(bench: Bench) -> None:
         "hand-written docker run": partial(call, *peers.docker_run(), stdin=SMALL_PDF),
         "MarkItDown, no sandbox": partial(call, SCRIPTS / "markitdown", file),
     }
-    took = interleaved({name: giving(SMALL_PDF_END, w) for name, w in works.items()}, bench.rounds)
+    checked = {name: giving(SMALL_PDF_END, work) for name, work in works.items()}
+    took = interleaved(checked, bench.rounds, rest=0.3)  # a daemon is still busy after a run
     bench.show_times(took)
     by_hand, markitdown = took["hand-written docker run"], took["MarkItDown, no sandbox"]
     bench.target("docker / docker run", took["sandboxx, docker"] / by_hand, most=1.15)

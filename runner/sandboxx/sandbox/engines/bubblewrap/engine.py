@@ -135,9 +135,13 @@ class BubblewrapEngine(Engine):
         return cgroups.remove_orphans()
 
     def close(self) -> None:
-        while self._templates:
-            self._templates.pop().close()
-        self._holds.close()
+        for template in self._templates:
+            template.retire()  # it exits while the cgroups are removed
+        try:
+            self._holds.close()
+        finally:
+            while self._templates:
+                self._templates.pop().close()
 
     def _cgroup(self, limits: Limits) -> Cgroup | None:
         with self._lock:
