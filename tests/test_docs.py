@@ -51,7 +51,8 @@ def test_the_table_of_settings_gives_the_defaults():
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+        assert target.is_file(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text() if anchor else "", re.MULTILINE)
         assert anchor in [
             "",
             *(re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings),
