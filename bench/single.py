@@ -23,6 +23,7 @@ def extract(bench: Bench) -> None:
     works = {
         "pdftotext, no sandbox": partial(call, "pdftotext", file, "-"),
         "our readers, no sandbox": partial(peers.unsandboxed, file),
+        "sandboxx, no flag": partial(sandboxx, "extract", file),
         **{f"sandboxx, {e}": partial(sandboxx, "extract", file, "--engine", e) for e in ENGINES},
         "hand-written docker run": partial(call, *peers.docker_run(), stdin=SMALL_PDF),
         "MarkItDown, no sandbox": partial(call, SCRIPTS / "markitdown", file),
@@ -32,7 +33,7 @@ def extract(bench: Bench) -> None:
     bench.show_times(took)
     by_hand, markitdown = took["hand-written docker run"], took["MarkItDown, no sandbox"]
     bench.target("docker / docker run", took["sandboxx, docker"] / by_hand, most=1.15)
-    bench.ratio("4-page PDF / MarkItDown", took["sandboxx, bubblewrap"] / markitdown, most=0.15)
+    bench.ratio("4-page PDF / MarkItDown", took["sandboxx, no flag"] / markitdown, most=0.15)
 
 
 def stages(bench: Bench) -> None:
