@@ -12,6 +12,7 @@ MAX_DEPTH = 256  # libxml2 enforces this very limit, unless it is told to take h
 _PIECE = 1 << 16
 _RESOURCE_LIMIT = 114  # XML_ERR_RESOURCE_LIMIT: nested too deep, or a text that is too long
 _IS_TOO_DEEP = etree.XPath(f"boolean({'/*' * (MAX_DEPTH + 1)})")
+_IS_LARGE = etree.XPath("boolean(descendant::*[500])")
 _DOCTYPE = "!DOCTYPE"
 _IDLE_DOCTYPE = re.compile(
     rb"((?:\xef\xbb\xbf)?(?:<\?xml [^<>]*+>)?\s*+)"
@@ -109,6 +110,34 @@ def parse(data: bytes) -> Element:
     return root
 
 
+def _joints(element: Element) -> Iterator[tuple[Element, Element]]:
+    """Each large element with each of its children, in the document's order."""
+    for child in element if _IS_LARGE(element) else ():
+        yield element, child
+        yield from _joints(child)
+
+
+def detach(element: Element) -> None:
+    """Take it out of its tree, whole, since a reader may still hold it or a part of it.
+
+    lxml's time for that grows with the square of its size, so a large one is moved piece by piece.
+    """
+    if (parent := element.getparent()) is not None:
+        joints = list(_joints(element))
+        for holder, child in reversed(joints):
+            holder.remove(child)
+        parent.remove(element)
+        for holder, child in joints:
+            holder.append(child)
+
+
+def empty(element: Element) -> None:
+    if _IS_LARGE(element):
+        for child in list(element):
+            detach(child)
+    element.clear(keep_tail=True)
+
+
 def _keeping(pieces: Iterator[bytes], kept: list[bytes]) -> Iterator[bytes]:
     for piece in pieces:
         kept.append(piece)
@@ -124,7 +153,7 @@ def _open_depth(element: Element | None) -> int:
 
 
 def stream(data: bytes | Iterable[bytes], tags: Sequence[str]) -> Iterator[Element]:
-    """Each element with one of these tags, as it ends. The caller clears what it is done with."""
+    """Each element with one of these tags, as it ends. The caller empties what it is done with."""
     pieces = _pieces(data, _PIECE) if isinstance(data, bytes) else iter(data)
     prolog: list[bytes] = []
     root_tag = _root_tag(_keeping(pieces, prolog))

@@ -78,7 +78,7 @@ class Walker:
         self.deleting: str | None = None
         self.pictures = shapes.Pictures(context, styles)
         self._numbering = Numbering(styles)
-        self._asides: deque[tuple[Element, str]] = deque()
+        self._asides: deque[tuple[Element, str, list[Element]]] = deque()
         self._controls: dict[str | None, Element] = {}
         self._deletions: set[str | None] = set()
         self._cut_short: list[Inline] = []
@@ -117,7 +117,8 @@ class Walker:
         )
 
     def defer(self, aside: Element, label: str = "") -> None:
-        self._asides.append((aside, label))
+        # Unless its ancestors are held too, lxml searches their whole tree when it is let go.
+        self._asides.append((aside, label, list(aside.iterancestors())))
 
     def asides(self) -> Iterator[Block]:
         """The notes, comments and floating shapes that were passed so far."""
@@ -126,7 +127,7 @@ class Walker:
             yield Paragraph(self._cut_short)
         place, self._cut_short = self.place, []
         while self._asides:
-            aside, label = self._asides.popleft()
+            aside, label, _ancestors = self._asides.popleft()
             if aside.tag == _NOTE:
                 self.place = "a note"
                 yield Aside("note", self.blocks(aside), label)
@@ -198,7 +199,8 @@ class Walker:
         elif tag in CHANGE_MARKS:
             self.pass_change(element)
         elif tag == TABLE + "shapes":
-            self._asides += ((shape, "") for shape in shapes.in_reading_order(element))
+            for shape in shapes.in_reading_order(element):
+                self.defer(shape)
         elif tag in COMMENTS:
             self.defer(element)
         else:

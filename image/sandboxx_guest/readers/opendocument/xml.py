@@ -89,7 +89,7 @@ def _take(parent: Element, before: Element | None, top: Element | None) -> Itera
     while (child := next(iter(parent), before)) is not before and child is not None:
         if child.tag != _SPENT:
             yield (child if top is None else top), child
-        parent.remove(child)
+        markup.detach(child)
 
 
 def _blocks(data: Iterable[bytes], tags: Sequence[str]) -> Iterator[Placed]:
@@ -121,7 +121,7 @@ def _blocks(data: Iterable[bytes], tags: Sequence[str]) -> Iterator[Placed]:
             yield from _take(parent, element, top)
         yield (element if top is None else top), element
         # The parser still points to the element, so it can only go when the next one has ended.
-        element.clear(keep_tail=True)
+        markup.empty(element)
         element.tag, spent = _SPENT, element
     raise Refusal("corrupt", "it has no body")
 

@@ -74,9 +74,9 @@ def _text(data: Element) -> str:
 
 
 def _release(element: Element) -> None:
-    element.clear()
+    markup.empty(element)
     if (parent := element.getparent()) is not None and element.getprevious() is not None:
-        del parent[0]
+        markup.detach(parent[0])
 
 
 class _Outline:

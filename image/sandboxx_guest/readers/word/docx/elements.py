@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from sandboxx_guest.containers import markup
 from sandboxx_guest.containers.markup import Element
 
 WORD_2003 = "{http://schemas.microsoft.com/office/word/2003/wordml}"
@@ -93,6 +94,6 @@ def outermost(stream: Iterable[Element]) -> Iterator[Element]:
             holder, is_outermost = parent, _is_outermost(element)
         if is_outermost and parent is not None:
             yield element
-            element.clear()
-            while element.getprevious() is not None:
-                del parent[0]
+            markup.empty(element)
+            while (before := element.getprevious()) is not None:
+                markup.detach(before)
