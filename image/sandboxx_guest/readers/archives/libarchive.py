@@ -7,6 +7,7 @@ name that the locale cannot spell.
 import ctypes
 import errno
 import locale
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,6 +25,11 @@ from sandboxx_guest.shared.errors import Refusal
 
 _END, _WARNING = 1, -20
 _FORMATS = {"rar": ("rar", "rar5"), "7z": ("7zip",)}
+# The flags of the first header, in RAR 4 and in RAR 5.
+_RAR_FLAGS = re.compile(
+    rb"(?s)Rar!\x1a\x07(?:\x00..s|\x01\x00.{5}\x01(?:[\x00\x04]|[\x01\x05].))(.)"
+)
+_IS_VOLUME = 1
 _LIBRARY = ctypes.CDLL(archi.__file__)
 
 
@@ -52,6 +58,8 @@ class _Archive:
             return MemoryError()
         if _call("read_has_encrypted_entries", c_int, self._handle) > 0:
             return _locked()
+        if (flags := _RAR_FLAGS.match(self._document.data)) and flags[1][0] & _IS_VOLUME:
+            return Refusal("corrupt", "the archive is split, and its other volumes are missing")
         said = (_call("error_string", c_char_p, self._handle) or b"").decode("ascii", "replace")
         return Refusal("corrupt", f"it is cut off, damaged or of a rare kind ({said[:100]})")
 

@@ -42,7 +42,10 @@ class _Block:
 
     def _read(self, size: int) -> Iterator[bytes]:
         source = self._source = self._source or io.BytesIO(self._packed)
-        unpacker = self._folder.get_decompressor(len(self._packed))
+        try:
+            unpacker = self._folder.get_decompressor(len(self._packed))
+        except PasswordRequired:  # it was added to an archive that had none
+            raise Locked(None) from None
         while size > 0:
             before = source.tell()
             piece = unpacker.decompress(source, min(size, members.PIECE))

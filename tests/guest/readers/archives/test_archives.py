@@ -7,6 +7,7 @@ import struct
 import zipfile
 import zlib
 
+import py7zr
 import pytest
 
 import sandboxx
@@ -159,14 +160,14 @@ def test_what_macos_adds_is_left_out_but_hides_nothing(read):
     assert contents(read(data)) == {"__MACOSX/._b": "Seen"}
 
 
-def rar(files, extra=b""):
+def rar(files, extra=b"", flags=0):
     """RAR 5, with its files stored."""
 
     def block(fields):
         header = bytes([len(fields)]) + fields
         return struct.pack("<I", zlib.crc32(header)) + header
 
-    data = b"Rar!\x1a\7\1\0" + block(b"\1\0\0")
+    data = b"Rar!\x1a\7\1\0" + block(bytes([1, 0, flags]))
     for name, content in files.items():
         sizes = (3, len(extra), len(content)) if extra else (2, len(content))
         fields = bytes([2, *sizes, 4, len(content), 0x20]) + struct.pack("<I", zlib.crc32(content))
@@ -181,6 +182,22 @@ def test_rar(read):
     assert (contents(cut)["Grüße.rtf"], reasons(cut)) == ("First", [None, "corrupt"])
     locked = read(rar(files, extra=b"\x24\1\0\0\x0f" + bytes(32)))
     assert {locked.reason, *reasons(locked)} - {None} == {"encrypted"}
+
+
+def test_a_volume_of_a_split_rar_is_named_as_one(read):
+    result = read(rar({"a.rtf": rtf("First"), "b.rtf": rtf("Second")}, flags=1)[:-12])
+    assert contents(result)["a.rtf"] == "First"
+    assert "is split" in result.children[1].message
+
+
+def test_a_locked_file_that_was_added_to_an_open_7z_costs_no_other(read):
+    packed = io.BytesIO()
+    for mode, name, password in (("w", "open.rtf", None), ("a", "locked.rtf", "secret")):
+        packed.seek(0)
+        with py7zr.SevenZipFile(packed, mode, password=password) as writer:
+            writer.writestr(rtf(name), name)
+    assert reasons(read(packed.getvalue())) == [None, "encrypted"]
+    assert reasons(read(packed.getvalue(), password="secret")) == [None, None]
 
 
 @pytest.mark.parametrize(
