@@ -1,6 +1,7 @@
 """Tesseract: which way up a page is, in which script, and its words."""
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ _WRONG, _DOUBTFUL_WORD = 45, 60
 _SURE_WORD = 85
 _LITTLE_INK = 0.01  # of the page
 _OTHER_SCRIPT = {"Latin": "Cyrillic", "Cyrillic": "Latin"}
+# Cyrillic letters that have a Latin twin are no sign of a Russian word.
+_LOOKS_LATIN = re.compile(r"[\W\d_АВЕКМНОРСТХаеорсух]+")
 _LATE_BLOCKS = 1 << 16  # where the numbers of a second pass's blocks start
 _PATCHY = 0.04  # the share of letters in doubtful words
 _USUAL_MODELS = ("Latin", "Cyrillic", "HanS")
@@ -136,8 +139,9 @@ class Recogniser:
                     crop = picture.crop(word.surroundings)
                     found = self._lines(crop, model, tesserocr.PSM.SINGLE_LINE)
                     if found and (sure := confidence(found[0])) > max(SURE, least):
-                        text, follows_one = " ".join(new.text for new in found[0]), True
-                        line[at] = word._replace(text=text, confidence=sure)
+                        text = " ".join(new.text for new in found[0])
+                        if least == word.confidence or not _LOOKS_LATIN.fullmatch(text):
+                            line[at], follows_one = word._replace(text=text, confidence=sure), True
 
     def _overlooked(self, reading: Reading, picture: Image.Image) -> list[Line]:
         """The search for columns drops what fits none, such as a table's lone figures."""

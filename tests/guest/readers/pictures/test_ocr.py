@@ -49,6 +49,13 @@ def test_scripts_need_no_flag(read):
     assert "每天早上从北边的码头出发" in chinese
 
 
+def test_coarse_latin_words_do_not_turn_into_their_cyrillic_twins(read):
+    lines = "".join(f"<p>Line {n} - Col 1 &nbsp; Cel Pol Hol Ocl {n}</p>" for n in range(5))
+    page = scanned(f'<div style="font-family:serif">{lines}</div>', dpi=72)
+    text = read(saved(page.point(lambda level: 255 * (level > 150)))).text
+    assert "Line 1" in text and "".join(filter(str.isalpha, text)).isascii()
+
+
 @pytest.mark.parametrize("kind", ["png", "jpeg", "tiff", "webp", "bmp", "gif"])
 def test_each_format_is_decoded_upright_and_in_proportion(kind):
     """In this process: the file is our own, and OCR would tell no more."""
