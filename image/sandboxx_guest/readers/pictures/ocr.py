@@ -15,7 +15,7 @@ from sandboxx_guest.readers.pictures.recognition import Recogniser, confidence, 
 _DPI = 300
 _LARGE = 100 << 20  # a picture that takes this much needs the models' memory to be decoded
 _LEAST_PAGE, _LEAST_LINE = 60, 40  # confidence
-_LEAST_LETTERS = 3
+_LEAST_LETTERS = 3  # of the longest line
 _LONGEST_STAMP = 1000  # more real text than this is a layer that OCR was asked to replace
 _DOUBT = "OCR found no words that it is sure of; is it a photo, or in a script with no model?"
 _SOME_DOUBT = "OCR left out lines that it is not sure of"
@@ -60,7 +60,7 @@ def _rows(
     reading = recogniser.read(picture)
     sure = [line for line in reading.lines if confidence(line) >= _LEAST_LINE]
     kept, found = (sum(map(letters, lines)) for lines in (sure, reading.lines))
-    if reading.confidence < _LEAST_PAGE or kept < _LEAST_LETTERS:
+    if reading.confidence < _LEAST_PAGE or max(map(letters, sure), default=0) < _LEAST_LETTERS:
         out.warn("no_text_layer", _DOUBT)
         return []
     if found - kept - sum(map(str.isalnum, stamp)) > max(found // 20, 10):

@@ -3,14 +3,14 @@
 import os
 import re
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from statistics import median
 from typing import Any, NamedTuple
 
 from PIL import Image, ImageDraw, ImageFilter
 
-from sandboxx_guest.readers.pictures import restoring
+from sandboxx_guest.readers.pictures import grids, restoring
 from sandboxx_guest.shared.errors import Refusal
 
 os.environ["OMP_THREAD_LIMIT"] = "1"
@@ -26,9 +26,11 @@ SURE = 75  # a mean confidence that ends the search. The wrong script gives abou
 _WRONG, _DOUBTFUL_WORD = 45, 60
 _SURE_WORD = 85
 _LITTLE_INK = 0.01  # of the page
+_LINES_A_PAGE = 100
+_NEARLY = 0.95  # a plainer picture may give less at first: its lone figures are found later
 _OTHER_SCRIPT = {"Latin": "Cyrillic", "Cyrillic": "Latin"}
 # Cyrillic letters that have a Latin twin are no sign of a Russian word.
-_LOOKS_LATIN = re.compile(r"[\W\d_АВЕКМНОРСТХаеорсух]+")
+_LOOKS_LATIN = re.compile(r"[\W\d_АВЕЅІЈКМНОРСТХагеѕіјорсух]+")
 _LATE_BLOCKS = 1 << 16  # where the numbers of a second pass's blocks start
 _PATCHY = 0.04  # the share of letters in doubtful words
 _USUAL_MODELS = ("Latin", "Cyrillic", "HanS")
@@ -72,8 +74,8 @@ def confidence(words: list[Word]) -> float:
 @dataclass
 class Reading:
     lines: list[Line]
-    model: str = ""
-    degrees: int = 0
+    model: str
+    degrees: int
 
     @property
     def is_patchy(self) -> bool:
@@ -85,6 +87,18 @@ class Reading:
     @property
     def confidence(self) -> float:
         return confidence([word for line in self.lines for word in line])
+
+    @property
+    def worth(self) -> float:
+        """It grows with the letters that it is sure of: a few sure words alone are no reading."""
+        return sum((w.confidence - _WRONG) * letters([w]) for line in self.lines for w in line)
+
+    @property
+    def word_height(self) -> float:
+        """0 if it has no words. A misread one may span several lines."""
+        words = [word for line in self.lines for word in line if letters([word]) > 1]
+        sure = [word for word in words if word.confidence >= _SURE_WORD]
+        return median([word.bottom - word.top for word in sure or words] or [0])
 
 
 class Recogniser:
@@ -109,11 +123,20 @@ class Recogniser:
     def read(self, picture: Image.Image) -> Reading:
         """The likeliest script and turn first, and others while the result is in doubt."""
         picture = restoring.straightened(restoring.evenly_lit(picture))
-        best, until = Reading([]), time.monotonic() + _SEARCH_SECONDS
-        for model, degrees in dict.fromkeys(self._guesses(picture)):
-            best = _better(best, self._recognise(picture, model, degrees))
+        until = time.monotonic() + _SEARCH_SECONDS
+        guesses = self._guesses(picture)
+        best = self._recognise(picture, *guesses[0])
+        plainer = _plainer(picture, best.word_height or max(picture.size) / _LINES_A_PAGE)
+        if plainer is not picture and time.monotonic() < until:
+            if best.confidence < SURE:
+                guesses = self._guesses(plainer)
+            again = self._recognise(plainer, *guesses[0])
+            if again.worth > _NEARLY * best.worth or best.confidence < SURE:
+                best, picture = again, plainer
+        for model, degrees in guesses[1:]:
             if best.confidence >= SURE or time.monotonic() > until:
                 break
+            best = _better(best, self._recognise(picture, model, degrees))
         if best.is_patchy and time.monotonic() < until:
             unspecked = picture.filter(ImageFilter.MedianFilter(3))
             again = self._recognise(unspecked, best.model, best.degrees)
@@ -124,6 +147,9 @@ class Recogniser:
         if other and _has(other) and (best.is_patchy or other == "Latin"):
             self._reread_doubtful_words(best, upright, other, until)
         if time.monotonic() < until and (best.confidence > _WRONG or not best.lines):
+            if best.confidence >= SURE:  # elsewhere, the doubtful lines tell that it is no writing
+                height = best.word_height
+                best.lines = [line for line in best.lines if not _may_be_digits(line, height)]
             best.lines += self._overlooked(best, upright)
         return best
 
@@ -164,7 +190,7 @@ class Recogniser:
         )
         return [line for line in sure if letters(line)]
 
-    def _guesses(self, picture: Image.Image) -> Iterator[tuple[str, int]]:
+    def _guesses(self, picture: Image.Image) -> list[tuple[str, int]]:
         found = None
         if _has("osd"):
             found = self._engine("osd", picture).DetectOrientationScript()
@@ -172,11 +198,12 @@ class Recogniser:
         script = found["script_name"] if found else "Latin"
         detected = (_MODELS.get(script, script), *_USUAL_MODELS)
         models = [self._languages] if self._languages else list(filter(_has, detected))
-        yield from ((model, degrees) for model in models)
+        usual = self._languages or "Latin"
+        # On small print the detector may be sure and wrong, so upright is always tried.
+        guesses = [(models[0], degrees), (usual, 0), *((model, degrees) for model in models)]
         if not found or found["orient_conf"] < _CLEARLY_TURNED:
-            yield from ((model, 0) for model in models)
-            usual = self._languages or "Latin"
-            yield from ((usual, turn) for turn in (180, 90, 270))
+            guesses += [*((model, 0) for model in models), *((usual, n) for n in (180, 90, 270))]
+        return list(dict.fromkeys(guesses))
 
     def _engine(self, model: str, picture: Image.Image) -> Any:
         if model not in self._loaded:
@@ -204,14 +231,24 @@ class Recogniser:
         return [list(map(_word, line)) for _, line in groupby(words, lambda row: row[2:5])]
 
 
+def _plainer(picture: Image.Image, word_height: float) -> Image.Image:
+    """The same object, if there is nothing to gain."""
+    large = restoring.enlarged(picture, word_height)
+    height = word_height * large.width / picture.width
+    return grids.without_grids(grids.without_grounds(large, height), height)
+
+
+def _may_be_digits(line: Line, word_height: float) -> bool:
+    """Single digits below one another pass for a line that runs downwards, and are misread."""
+    height = max(word.bottom for word in line) - min(word.top for word in line)
+    width = max(word.right for word in line) - min(word.left for word in line)
+    if height > 2 * max(width, word_height):
+        return confidence(line) < SURE
+    return letters(line) <= 2 and confidence(line) < _DOUBTFUL_WORD
+
+
 def _better(one: Reading, other: Reading) -> Reading:
-    """The one with more letters that it is sure of: a few sure words alone are no reading."""
-
-    def worth(reading: Reading) -> float:
-        return sum((w.confidence - _WRONG) * letters([w]) for line in reading.lines for w in line)
-
-    is_first = not one.model or bool(other.lines and not one.lines)
-    return other if is_first or worth(other) > worth(one) else one
+    return other if (other.lines and not one.lines) or other.worth > one.worth else one
 
 
 def _has(model: str) -> bool:

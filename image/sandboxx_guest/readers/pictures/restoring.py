@@ -1,5 +1,6 @@
 """What a camera or a scanner has done to a page, undone as far as OCR needs it."""
 
+import math
 from itertools import pairwise
 
 from PIL import Image, ImageChops, ImageFilter, ImageOps, ImageStat
@@ -10,6 +11,9 @@ _MOST_SLANT = 12  # degrees
 _LEAST_SLANT = 0.5
 _DEEPEST_SHADE = 150  # what is darker is print, and may have white letters on it
 _GRAINY = 4  # grey levels by which a pixel of bare paper usually differs from those around it
+_GOOD_HEIGHT = 28  # of a word, in pixels
+_LEAST_ENLARGEMENT, _MOST_ENLARGEMENT = 1.8, 4
+_MOST_PIXELS = 20_000_000
 
 
 def evenly_lit(picture: Image.Image) -> Image.Image:
@@ -43,6 +47,15 @@ def _grain(picture: Image.Image) -> float:
     middle = picture.crop((left, top, picture.width - left, picture.height - top))
     deviation = ImageChops.difference(middle, middle.filter(ImageFilter.BoxBlur(1)))
     return float(ImageStat.Stat(deviation).median[0])
+
+
+def enlarged(picture: Image.Image, word_height: float) -> Image.Image:
+    """The same object, unless its letters are too small, as they are in a screenshot."""
+    room = min(math.sqrt(_MOST_PIXELS / math.prod(picture.size)), 32_000 / max(picture.size))
+    factor = min(_GOOD_HEIGHT / word_height, _MOST_ENLARGEMENT, room)
+    if factor < _LEAST_ENLARGEMENT:
+        return picture
+    return ImageOps.scale(picture, factor, Image.Resampling.BICUBIC)
 
 
 def straightened(picture: Image.Image) -> Image.Image:

@@ -49,6 +49,26 @@ def test_scripts_need_no_flag(read):
     assert "每天早上从北边的码头出发" in chinese
 
 
+def test_a_ruled_table_with_a_dark_header_keeps_every_cell(read):
+    header = ["Place", "Item", "Count", "Price"]
+    items = ["Paper", "Thread", "Glue", "Board", "Linen", "Needle", "Press", "Knife"]
+    rows = [
+        [str(n + 2), item, str(20 + 3 * n), f"{137 * n + 115}.50"] for n, item in enumerate(items)
+    ]
+    cells = [("th", header), *(("td", row) for row in rows)]
+    table = "".join("<tr>" + "".join(f"<{t}>{c}</{t}>" for c in row) + "</tr>" for t, row in cells)
+    style = "table {border-collapse: collapse} td, th {border: 1px solid black; padding: 2px 14px}"
+    style += " th {background-color: #444; color: white}"
+    html = f"<style>{style}</style><p>Please pay within thirty days.</p><table>{table}</table>"
+    result = read(saved(scanned(html, size=(420, 300))))
+    assert [line.split() for line in result.text.split("\n")[-9:]] == [header, *rows]
+
+
+def test_the_small_print_of_a_screenshot(read):
+    result = read(saved(scanned(f'<p style="font-size: 8px">{ENGLISH}</p>' * 2, dpi=72)))
+    assert result.text.split() == ENGLISH.split() * 2
+
+
 def test_coarse_latin_words_do_not_turn_into_their_cyrillic_twins(read):
     lines = "".join(f"<p>Line {n} - Col 1 &nbsp; Cel Pol Hol Ocl {n}</p>" for n in range(5))
     page = scanned(f'<div style="font-family:serif">{lines}</div>', dpi=72)
