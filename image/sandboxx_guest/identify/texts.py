@@ -21,11 +21,11 @@ FROM_LINE = (
 )
 
 _CONTROLS = bytes((*range(8), *range(14, 27), *range(28, 32)))
-_HEADERS = rb"(?:[!-9;-~]++[ \t]*+:[^\n]*+\n?(?:[ \t][^\n]*+\n?)*+)++"
+_HEADERS = rb"(?>[!-9;-~]++[ \t]*+:[^\n]*+\n?(?>[ \t][^\n]*+\n?)*+)++"
 _ONLY_IN_MAIL = {b"received", b"message-id", b"mime-version", b"return-path", b"delivered-to"}
 _ALSO_IN_MEMOS = {b"from", b"to", b"cc", b"subject", b"date", b"content-type"}
 
-_PROLOG = rb"(?s)(?:\s++|<\?.*?>|<!--.*?-->|<!(?i:doctype)(?:[^>\[]++|\[.*?\](?=\s*>))*+>)*+"
+_PROLOG = rb"(?s)(?>\s++|<\?.*?>|<!--.*?-->|<!(?i:doctype)(?>[^>\[]++|\[.*?\](?=\s*>))*+>)*+"
 _PAGE_TAGS = rb"html|head|body|frameset"
 _FRAGMENT_TAGS = (
     rb"a|b|i|u|p|br|hr|h[1-6]|div|span|table|tr|ul|ol|dl|pre|font|center|img|form|iframe|meta|link"

@@ -16,9 +16,9 @@ _LETTER = rf"[^ ,\n+#@.\-_%'{words.UNSPACED}{words.REST_OF_LETTER}]"
 _WORD = rf"(?<!{_LETTER}){_LETTER}++"
 _HYPHENATED = re.compile(rf"({_WORD})-\n?(?=({_LETTER}+))")
 _WITH_SYMBOL = re.compile(rf"{_WORD}(?:\+\+|#(?![a-z#])|\+(?!{_LETTER}))")
-_LABEL = rf"{_LETTER}++(?:-++{_LETTER}++)*+"
+_LABEL = rf"{_LETTER}++(?>-++{_LETTER}++)*+"
 # It takes in a word with no domain too, or each letter of a long one would start another try.
-_ADDRESS = re.compile(rf"({_LETTER}(?:{_LETTER}|[.\-_%+'])*+)(@{_LABEL}(?:\.{_LABEL})++)?")
+_ADDRESS = re.compile(rf"({_LETTER}(?>{_LETTER}|[.\-_%+'])*+)(@{_LABEL}(?>\.{_LABEL})++)?")
 _SIGNS = re.compile("[-+#@‐‑‒–−♯＋＃＠－﹣]")
 _INNER_HYPHEN = re.compile(r"(?<=\w)[-‐‑‒–−－](?=\w)")
 _BETWEEN_DIGITS = re.compile(rf"\d{_INNER_HYPHEN.pattern}\d")

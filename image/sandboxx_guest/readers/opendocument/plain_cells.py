@@ -8,16 +8,16 @@ from sandboxx_guest.readers.opendocument.source import has_opaque_markup
 _MAX_STYLES = 64
 # A cell that holds one line of unformatted text, and has no line break among its attributes.
 _CELL = (
-    rb"<table:table-cell(?: [^<>\t\n\r]*+)?+><text:p>"
-    rb"(?:[^<>&\t\n\r]++|&[a-z]++;|<text:s/>)++</text:p></table:table-cell>"
+    rb"<table:table-cell(?> [^<>\t\n\r]*+)?+><text:p>"
+    rb"(?>[^<>&\t\n\r]++|&[a-z]++;|<text:s/>)++</text:p></table:table-cell>"
 )
-_STYLE = rb'(?: table:style-name="\w++")?+'
+_STYLE = rb'(?> table:style-name="\w++")?+'
 _EMPTY = rb"<table:table-cell%s/>" % _STYLE
 _PADDING = rb'<table:table-cell%s\ntable:number-columns-repeated="\d++"/>' % _STYLE
-_ROW = rb"<table:table-row%s>(?:%s|%s)++(?:%s)?+</table:table-row>" % (
+_ROW = rb"<table:table-row%s>(?>%s|%s)++(?>%s)?+</table:table-row>" % (
     *(_STYLE, _CELL, _EMPTY, _PADDING),
 )
-_PLAIN = re.compile(rb"%s(?:%s)*+|%s(?:%s)*+" % (_ROW, _ROW, _CELL, _CELL))
+_PLAIN = re.compile(rb"%s(?>%s)*+|%s(?>%s)*+" % (_ROW, _ROW, _CELL, _CELL))
 _texts = re.compile(rb"<text:p>([^<]*+)").findall
 
 

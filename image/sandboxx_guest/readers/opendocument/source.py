@@ -15,7 +15,7 @@ CONTENT = "content.xml"
 PIECE = 1 << 18
 
 _TABLE_SPACE = b"urn:oasis:names:tc:opendocument:xmlns:table:1.0"
-_TAG_REST = rb"""(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>"""
+_TAG_REST = rb"""(?>[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>"""
 _TABLE_TAG = re.compile(rb":table(?=[\s/>])(?<=table:table)(?=(%s))" % _TAG_REST)
 _START_TAG = re.compile(rb"<(?:[\w.-]++:)?([\w.-]++)(?=\s)" + _TAG_REST)
 _PICTURE = re.compile(rb"<office:binary-data>([^<]*+)")

@@ -14,7 +14,7 @@ _ARABIC_KINDS = {**_KINDS, "ES": ".", "ET": "."}
 _BRACKETS = {**dict.fromkeys("([{", "("), **dict.fromkeys(")]}", ")")}
 
 _LEFT_TO_RIGHT_RUN = re.compile(
-    r"L(?:[^R()]*[LD]T?|[^R()]{0,3}\([^R()]+\))*+"  # words, with their numbers and brackets
+    r"L(?>[^R()]*[LD]T?|[^R()]{0,3}\([^R()]+\))*+"  # words, with their numbers and brackets
     r"|T?D(?:S?D)*T?"
 )
 _RIGHT_TO_LEFT_RUN = re.compile(r"R(?:[^L]*R)?")

@@ -146,7 +146,7 @@ def _report_details(document: Document, pdf: PdfDocument, out: Output) -> None:
 
 
 def _paragraphs(text: str) -> Iterator[Paragraph]:
-    for index, found in enumerate(re.finditer(r"(?:[^\n]++\n?)++", text)):
+    for index, found in enumerate(re.finditer(r"(?>[^\n]++\n?)++", text)):
         yield from [Paragraph("")] * bool(index)
         yield Paragraph(found[0].rstrip(), "wrapped")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sandboxx_guest.output.blocks import Block, Paragraph
 
-_GAP = re.compile(r"\n(?:[ \t]*+\n)++")
+_GAP = re.compile(r"\n(?>[ \t]*+\n)++")
 _INDENT = re.compile(r"(?m)^ {2,}+(?=\S)")
 _SAMPLE = 1 << 16
 

@@ -33,13 +33,13 @@ _CELLS = re.compile(f'<c r="([A-Z]{{1,3}}+)[0-9]++"({_ANY_OPENING}|)')
 _TO_VALUE = {
     "v": ">",
     "i": 's><t(?: xml:space="preserve"|)>',
-    "f": "(?: [^<>/]*+|)(?:/>|>[^<|&]*+(?:&[a-z]++;[^<|&]*+)*+</f>)<v>",
+    "f": "(?: [^<>/]*+|)(?:/>|>[^<|&]*+(?>&[a-z]++;[^<|&]*+)*+</f>)<v>",
 }
 _EMPTY = "[^<>/]*+(?:/>|></c>)"
 _HIDDEN = re.compile('hidden(?!="(?:0|false)")')
 # Numbers that General shows as they are stored, each followed by a "<".
 _AS_STORED = re.compile(
-    r"(?:[1-9][0-9]{0,14}+<|0<|(?=[^<]{3,16}+<)-?+(?:[1-9][0-9]*+\.|0\.(?!0000))[0-9]++(?<!0)<)*+"
+    r"(?>[1-9][0-9]{0,14}+<|0<|(?=[^<]{3,16}+<)-?+(?:[1-9][0-9]*+\.|0\.(?!0000))[0-9]++(?<!0)<)*+"
 )
 
 Values = Sequence[str]
@@ -113,7 +113,7 @@ class PlainRows:
         if known == self._openings or not is_dense or credit < COLUMN_COST * len(known):
             return
         cells = "".join(_cell_pattern(c, known[c]) for c in sorted(known, key=column_of))
-        cells += f'(?:<c r="[A-Z]++[0-9]++"{_EMPTY})*+'
+        cells += f'(?><c r="[A-Z]++[0-9]++"{_EMPTY})*+'
         row = rf'<row r="([1-9][0-9]{{0,8}}+)"[^<>/]*+(?:>{cells}</row>|/>)\s*+'
         self._pattern = re.compile(f"{row}|.+", re.DOTALL | re.ASCII)
         self._openings, self._filled = known, filled

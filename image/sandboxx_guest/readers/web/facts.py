@@ -44,7 +44,7 @@ _WHITE = r"\s*(?:white|#fff(?:fff)?\b|rgb\(\s*255\s*,\s*255\s*,\s*255\s*\))"
 _WHITE_TEXT = re.compile(rf"(?i)(?<![\w-])color\s*:{_WHITE}")
 _COLOURED_GROUND = re.compile(rf"(?i)background(?:-color|-image)?\s*:(?!{_WHITE})")
 _NO_RULES = re.compile(
-    r"/\*.*?(?:\*/|\Z)|<!--|-->|@media[^{}]*+\{(?:[^{}]*+\{[^{}]*+\})*+", re.DOTALL
+    r"/\*.*?(?:\*/|\Z)|<!--|-->|@media[^{}]*+\{(?>[^{}]*+\{[^{}]*+\})*+", re.DOTALL
 )
 _MOST_RULES = 100
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 # Most control words are about appearance. Those that follow another are passed over in one step.
 _APPEARANCE = (
-    rb"(?:\\(?:(?:lang|brdr|cl[bfptw]|tr[bfp]|wrap|asp|ltrp|ltrc|rtl)[a-zA-Z]{0,24}+|[a-z]{3,4}rsid"
+    rb"(?>\\(?:(?:lang|brdr|cl[bfptw]|tr[bfp]|wrap|asp|ltrp|ltrc|rtl)[a-zA-Z]{0,24}+|[a-z]{3,4}rsid"
     rb"|a?fs|af|fcs|[cr]f|a?[bi]|[lr]in?|s[abl]|q[cjlr]|(?:lo|hi|db)ch|(?:no)?widctlpar)"
     rb"(?![a-zA-Z])(?:-?\d{1,10})? ?)*+"
 )
