@@ -11,6 +11,7 @@ from sandboxx_guest.shared.errors import Refusal
 
 MAX_PAGES = 10_000
 MAX_DECODED = 600 << 20  # an A0 sheet at 300 dpi in colour takes 532 MiB
+OCR_SIDE = 32_000  # Tesseract keeps coordinates in 16 bits
 MAX_PIXELS = 1_000_000_000  # of a JPEG, which is scaled as it is decoded
 OCR_PIXELS = 36_000_000
 
@@ -80,8 +81,9 @@ class Pictures:
 
 
 def _reduction(size: tuple[int, int]) -> int:
-    """Tesseract keeps coordinates in 16 bits."""
-    return max(math.ceil(math.sqrt(math.prod(size) / OCR_PIXELS)), math.ceil(max(size) / 32_000), 1)
+    return max(
+        math.ceil(math.sqrt(math.prod(size) / OCR_PIXELS)), math.ceil(max(size) / OCR_SIDE), 1
+    )
 
 
 def _reduced(picture: Image.Image, factor: int) -> Image.Image:

@@ -41,7 +41,11 @@ def _read_pdf(document: Document, out: Output, recogniser: Recogniser) -> None:
     for number in out.pages(pdf.page_count):
         with out.page(number):
             sides = [max(side, 1) / 72 for side in pdf.size(number - 1)]
-            dpi = min(_DPI, math.sqrt(decoding.OCR_PIXELS / math.prod(sides)), 32_000 / max(sides))
+            dpi = min(
+                _DPI,
+                math.sqrt(decoding.OCR_PIXELS / math.prod(sides)),
+                decoding.OCR_SIDE / max(sides),
+            )
             width, height, pixels = pdf.picture(number - 1, max(int(dpi), 1))
             picture = Image.frombytes("L", (width, height), pixels)
             stamp = pdf.text(number - 1)

@@ -78,25 +78,29 @@ class Reading:
     degrees: int
 
     @property
+    def words(self) -> list[Word]:
+        return [word for line in self.lines for word in line]
+
+    @property
     def is_patchy(self) -> bool:
         """Much of it is read well, but not all."""
-        words = [word for line in self.lines for word in line]
+        words = self.words
         doubtful = letters([word for word in words if word.confidence < _DOUBTFUL_WORD])
         return self.confidence > _WRONG and doubtful > _PATCHY * letters(words)
 
     @property
     def confidence(self) -> float:
-        return confidence([word for line in self.lines for word in line])
+        return confidence(self.words)
 
     @property
     def worth(self) -> float:
         """It grows with the letters that it is sure of: a few sure words alone are no reading."""
-        return sum((w.confidence - _WRONG) * letters([w]) for line in self.lines for w in line)
+        return sum((word.confidence - _WRONG) * letters([word]) for word in self.words)
 
     @property
     def word_height(self) -> float:
         """0 if it has no words. A misread one may span several lines."""
-        words = [word for line in self.lines for word in line if letters([word]) > 1]
+        words = [word for word in self.words if letters([word]) > 1]
         sure = [word for word in words if word.confidence >= _SURE_WORD]
         return median([word.bottom - word.top for word in sure or words] or [0])
 
@@ -173,7 +177,7 @@ class Recogniser:
         """The search for columns drops what fits none, such as a table's lone figures."""
         rest = picture.copy()
         eraser = ImageDraw.Draw(rest)
-        for word in (word for line in reading.lines for word in line):
+        for word in reading.words:
             eraser.rectangle(word.surroundings, 255)
         if not (ink := sum(rest.histogram()[:128])):
             return []

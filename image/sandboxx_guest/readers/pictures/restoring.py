@@ -5,6 +5,8 @@ from itertools import pairwise
 
 from PIL import Image, ImageChops, ImageFilter, ImageOps, ImageStat
 
+from sandboxx_guest.readers.pictures.decoding import OCR_SIDE
+
 _PATCHES = 100  # along the longer side; one is about as high as a line of text
 _SKETCH = 600  # pixels along the longer side
 _MOST_SLANT = 12  # degrees
@@ -51,7 +53,7 @@ def _grain(picture: Image.Image) -> float:
 
 def enlarged(picture: Image.Image, word_height: float) -> Image.Image:
     """The same object, unless its letters are too small, as they are in a screenshot."""
-    room = min(math.sqrt(_MOST_PIXELS / math.prod(picture.size)), 32_000 / max(picture.size))
+    room = min(math.sqrt(_MOST_PIXELS / math.prod(picture.size)), OCR_SIDE / max(picture.size))
     factor = min(_GOOD_HEIGHT / word_height, _MOST_ENLARGEMENT, room)
     if factor < _LEAST_ENLARGEMENT:
         return picture
