@@ -98,7 +98,8 @@ def private(kind, *options):
     daemon_command = {"docker": _dockerd, "podman": _podman}[kind](folder)
     command = [program("unshare"), "--net", *daemon_command, host, *options]
     with open(folder / "log", "wb") as log:
-        environment = os.environ | {"PATH": SEARCH_PATH}
+        # Podman 4.3 leaves a copy of each image that it imports in TMPDIR.
+        environment = os.environ | {"PATH": SEARCH_PATH, "TMPDIR": str(folder)}
         process = subprocess.Popen(command, stdout=log, stderr=log, env=environment, cwd=folder)
     daemon = Daemon(host, process)
     try:
